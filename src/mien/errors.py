@@ -1,6 +1,6 @@
 """The errors that Mien raises on purpose. Each message names the cause."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
@@ -22,6 +22,12 @@ class ModelError(MienError):
 
 class DatasetError(MienError):
     """A data set is not in the layout that its reader expects."""
+
+
+def alternatives(choices: Iterable[object]) -> str:
+    """Choices as a message lists them: "a, b or c"."""
+    *others, last = map(str, choices)
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 @contextmanager

@@ -107,6 +107,11 @@ class Crop:
         origin = centre + 1j * self.drop * axis - step * complex(self.width, self.height) / 2
         return origin, step
 
+    def padded(self, margin: int) -> "Crop":
+        """With `margin` more pixels on each side, at the same scale."""
+        width, height = self.width + 2 * margin, self.height + 2 * margin
+        return Crop(width, height, self.span * width / self.width, self.drop)
+
     def own_frame(self) -> Array:
         """Where the face lies in such a crop."""
         axis = self.width / self.span

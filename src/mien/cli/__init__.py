@@ -1,27 +1,37 @@
 """The `mien` command. Each subcommand imports its work only when it runs."""
 
+import importlib
 import os
 import sys
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 import mien
-from mien.cli.analyze import analyze
-from mien.cli.evaluate import evaluate
 from mien.cli.messages import say
-from mien.cli.train import train
 from mien.errors import MienError
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (analyze, train, evaluate):
-    app.command()(command)
+# Each is a module here, which holds a function or a `typer.Typer` of the same name.
+_COMMANDS = ("analyze", "train", "evaluate", "space", "reproduce", "export", "serve")
+
+
+def _application(names: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    for name in names:
+        command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command()(command)
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -30,20 +40,20 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Describe the faces in photos, offline."""
+    """Describe the faces in photos and videos, offline."""
 
 
 def main() -> None:
     # Pictures are spread over threads, so NumPy's own would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        app(prog_name="mien")
+        named = [name for name in sys.argv[1:2] if name in _COMMANDS]
+        _application(named or _COMMANDS)(prog_name="mien")
     except MienError as error:
         say(f"mien: {error}")
         sys.exit(2)

@@ -13,6 +13,14 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
 
 
+def show_log() -> None:
+    """Let long work say how far it is."""
+    import logging
+
+    logging.getLogger("mien").setLevel(logging.INFO)
+    logging.getLogger("mien").addHandler(logging.StreamHandler())
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -18,6 +18,9 @@ Report = Annotated[
     Path | None,
     Option(metavar="OUT.html", help="Write a page with the tables, plots and worst mistakes."),
 ]
+Device = Annotated[
+    str | None, Option(metavar="D", help="cpu or cuda. Default: CUDA where there is one.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, even on a terminal.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
 

@@ -1,14 +1,13 @@
 """`mien train`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
-from mien.cli.messages import say, with_progress
-from mien.cli.options import AsJson, Cropped, Data, Overwrite, Report, check_output
+from mien.cli.messages import say, show_log, with_progress
+from mien.cli.options import AsJson, Cropped, Data, Device, Overwrite, Report, check_output
 from mien.errors import UsageError, needs_extra
 from mien.methods import METHODS, method_named
 
@@ -30,9 +29,7 @@ def train(
     ] = None,
     cropped: Cropped = False,
     seed: Annotated[int, Option(metavar="N", help="Seeds the split and the training.")] = 0,
-    device: Annotated[
-        str | None, Option(metavar="D", help="cpu or cuda. Default: CUDA where there is one.")
-    ] = None,
+    device: Device = None,
     report: Report = None,
     as_json: AsJson = False,
     resume: Annotated[bool, Option("--resume", help="Go on from a stopped run.")] = False,
@@ -57,14 +54,13 @@ def train(
     placed = [f"device={device}"] if device and (device != "cpu" or "device" in defaults) else []
     estimator.set_params(**dict(_setting(text, defaults) for text in [*placed, *(settings or ())]))
     take_over_pillow()
-    logging.getLogger("mien").setLevel(logging.INFO)
-    logging.getLogger("mien").addHandler(logging.StreamHandler())
+    show_log()
     names = [name for name in (labels or "").split(",") if name.strip()]
     card, audit = train(
         data, output, estimator, labels=names, resume=resume, progress=with_progress
     )
     status = show_audit(audit, report, as_json, terms=card.terms)
-    say(f"wrote {output}; its terms: {'; '.join(card.terms)}")
+    say(f"wrote {output}" + (f"; its terms: {'; '.join(card.terms)}" if card.terms else ""))
     raise typer.Exit(status)
 
 

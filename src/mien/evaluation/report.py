@@ -3,7 +3,6 @@
 import base64
 import io
 from html import escape
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -11,28 +10,26 @@ import numpy as np
 from mien.analysis.describer import fine_enough
 from mien.errors import PictureError
 from mien.evaluation.audit import Audit
-from mien.evaluation.layout import Table, headline, remarks, tables
+from mien.evaluation.layout import headline, remarks, tables
 from mien.evaluation.mistakes import Mistake
+from mien.evaluation.page import table_html, write_page
 from mien.evaluation.scoring import Scores
-from mien.files import replacing
 from mien.geometry import Crop
 from mien.media.crop import cut
 from mien.media.picture import Picture
 
 _THUMBNAIL = Crop(160, 160, span=2.0, drop=-0.15)
 _MOST_LISTED = 1000
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def write_report(audit: Audit, path: Path) -> None:
     shown = list(tables(audit))
     plots = [_plot(name, scores) for name, scores in audit.labels.items() if scores.reliability]
     sections = [
-        f"<h1>{escape(headline(audit))}</h1>",
         *(f"<p>{escape(remark)}</p>" for remark in remarks(audit)),
         "<p class=hint>Under each figure is its 95% interval.</p>",
-        *(_table(table) for table in shown if not table.detail),
-        _folded("Tables for each label", [_table(table) for table in shown if table.detail]),
+        *(table_html(table) for table in shown if not table.detail),
+        _folded("Tables for each label", [table_html(table) for table in shown if table.detail]),
         _gallery(
             "Reliability",
             "How often a stated probability came true. Honest points lie on the diagonal, and "
@@ -46,28 +43,7 @@ def write_report(audit: Audit, path: Path) -> None:
         ),
         _left_out(audit),
     ]
-    page = (
-        "<!doctype html><html lang=en><meta charset=utf-8>"
-        '<meta name=viewport content="width=device-width, initial-scale=1">'
-        f'<meta http-equiv=Content-Security-Policy content="{_POLICY}">'
-        f"<title>{escape(headline(audit))}</title>"
-        f"<style>{files(__package__).joinpath('report.css').read_text()}</style>"
-        f"<main>{''.join(sections)}</main></html>"
-    )
-    with replacing(path) as partial:
-        partial.write_text(page, encoding="utf-8", errors="backslashreplace")
-
-
-def _table(table: Table) -> str:
-    head = "".join(f"<th scope=col>{escape(header)}</th>" for header in table.headers)
-    body = "".join(
-        f"<tr><th scope=row>{escape(name)}</th>"
-        + "".join(f"<td>{escape(value)}<small>{escape(span)}</small></td>" for value, span in cells)
-        + "</tr>"
-        for (name, _), *cells in table.rows
-    )
-    title = f"<h2>{escape(table.title)}</h2>" if table.title else ""
-    return f"{title}<div class=scroll tabindex=0><table><tr>{head}</tr>{body}</table></div>"
+    write_page(path, headline(audit), sections)
 
 
 def _folded(title: str, parts: list[str]) -> str:

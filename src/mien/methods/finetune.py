@@ -1,44 +1,34 @@
 """Training the whole of a shipped network on a user's labels."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import onnx
-import torch
 from numpy.random import Generator
-from torch import Tensor, nn
+from torch import nn
 
-from mien.analysis.describer import Description, fine_enough
-from mien.datasets import Label
-from mien.errors import UsageError
+from mien.analysis.describer import Description
 from mien.geometry import Array, Crop
-from mien.media.crop import cut_all
 from mien.media.picture import Picture
-from mien.methods.method import Method
-from mien.methods.splits import folds
-from mien.methods.targets import OUTPUT, as_matrix, log_loss
+from mien.methods.neural import NeuralMethod
 from mien.models.card import Card
 from mien.models.model import WEIGHTS, shipped
-from mien.training.export import to_onnx
 from mien.training.faces import Faces, Variation, draw_view
-from mien.training.loop import HELD_OUT_LOSS, Schedule, fit, usable_device
-from mien.training.losses import classes_loss, partial_loss, yes_no_loss
+from mien.training.loop import Schedule
 from mien.training.networks import Classifier, FaceNetwork, PortraitNetwork
-from mien.training.tensors import as_batch, load_weights, run_in_chunks
+from mien.training.tensors import load_weights
 
 _NETWORKS: dict[str, type[PortraitNetwork | FaceNetwork]] = {
     "portrait": PortraitNetwork,
     "face": FaceNetwork,
 }
-_MARGIN = 6
-_LEAST_STEPS = 60
-_HELD_OUT_FOLDS = 10
 _CHECKS = 15
+# Colour, sharpness or a cover may be the very thing that a label is about.
+_VARIATION = Variation(jitter=0.8, colour=0.4, window=0, grey=0, soften=0, occlude=0, roughen=0)
 
 
-class Finetune(Method):
+class Finetune(NeuralMethod):
     """Trains every layer of a shipped network, and stops early on a tenth of the faces.
 
     Args:
@@ -52,6 +42,8 @@ class Finetune(Method):
         cropped: each picture is one face.
         seed: the same seed gives the same model on the same machine.
     """
+
+    NAME = "finetune"
 
     def __init__(
         self,
@@ -77,91 +69,34 @@ class Finetune(Method):
 
     def check_settings(self) -> None:
         super().check_settings()
-        usable_device(self.device)
-        if self.network not in _NETWORKS:
-            raise UsageError(f"network must be portrait or face, not {self.network!r}")
-        for name in ("epochs", "learning_rate", "batch_size", "patience"):
-            if not 0 < getattr(self, name) < np.inf:
-                raise UsageError(f"{name} must be above 0, not {getattr(self, name)}")
+        self._require_choice("network", _NETWORKS)
+        self._require_positive("patience")
 
-    def _patch(self) -> Crop:
-        """The network's crop with a margin to jitter in, at the same scale."""
-        crop = shipped(self.network).crop
-        width, height = crop.width + 2 * _MARGIN, crop.height + 2 * _MARGIN
-        return Crop(width, height, crop.span * width / crop.width, crop.drop)
+    def crop(self) -> Crop:
+        return shipped(self.network).crop
 
     def _read(self, picture: Picture, description: Description) -> Array:
-        frames = description.frames[shipped(self.network).card.aligned_by]
-        return cut_all(*fine_enough(picture, frames, self._patch()), self._patch())[0]
+        return self.read_at(picture, description.frames[shipped(self.network).card.aligned_by])
 
-    def _fit(
-        self,
-        faces: list[Array],
-        labels: Mapping[str, Label],
-        groups: Array,
-        checkpoint: Path | None,
-    ) -> None:
-        held = folds(labels, groups, _HELD_OUT_FOLDS, self.seed) == _HELD_OUT_FOLDS - 1
-        rows, targets = np.flatnonzero(~held), as_matrix(labels)
-        held_faces = [faces[row] for row in np.flatnonzero(held)]
-        crop, frames = (
-            shipped(self.network).crop,
-            np.tile(self._patch().own_frame(), (len(faces), 1)),
-        )
-        patches = Faces(faces, frames, {name: label.values for name, label in labels.items()})
-        # Colour, sharpness or a cover may be the very thing that a label is about.
-        variation = Variation(
-            jitter=0.8,
-            colour=0.4,
-            window=0,
-            grey=0,
-            soften=0,
-            occlude=0,
-            roughen=0,
-            mirror=0.5 * self.mirror,
-        )
+    def _views(self, patches: Sequence[Array], random: Generator) -> Array:
+        faces = Faces(patches, np.tile(self.patch().own_frame(), (len(patches), 1)), {})
+        variation = replace(_VARIATION, mirror=0.5 * self.mirror)
+        views = [draw_view(faces, row, self.crop(), variation, random) for row in range(len(faces))]
+        return np.stack([np.asarray(view.image) for view in views])
 
-        def losses(network: nn.Module, random: Generator) -> dict[str, Tensor]:
-            drawn = random.choice(rows, self.batch_size)
-            views = [draw_view(patches, row, crop, variation, random) for row in drawn]
-            (logits,) = network(as_batch([view.image for view in views], network))
-            parts = [
-                partial_loss(
-                    yes_no_loss if head.kind == "yes_no" else classes_loss,
-                    logits[:, head.columns],
-                    views,
-                    head.name,
-                )
-                for head in self.heads_
-            ]
-            return {"loss": torch.stack(parts).mean()}
-
-        def validate(network: nn.Module) -> dict[str, float]:
-            loss, _ = log_loss(self.heads_, _run(network, held_faces), targets[held])
-            return {HELD_OUT_LOSS: loss / len(held_faces) / len(self.heads_)}
-
-        torch.manual_seed(self.seed)
+    def _network(self, faces: list[Array]) -> nn.Module:
         base = _NETWORKS[self.network]()
         load_weights(base, WEIGHTS / f"{self.network}.safetensors")
-        schedule = Schedule(
-            steps=max(round(self.epochs * len(rows) / self.batch_size), _LEAST_STEPS),
+        return Classifier(base.backbone, sum(len(head.labels) for head in self.heads_))
+
+    def _schedule(self, steps: int) -> Schedule:
+        return Schedule(
+            steps,
             learning_rate=self.learning_rate,
             checks=_CHECKS,
-            patience=self.patience if held_faces else None,
+            patience=self.patience,
             seed=self.seed,
         )
-        network = Classifier(base.backbone, targets.shape[1])
-        check = validate if held_faces else None
-        self.network_ = fit(network, losses, schedule, check, checkpoint, self.device)
-
-    def _logits(self, faces: list[Array]) -> Array:
-        return _run(self.network_, faces)
 
     def _export(self) -> tuple[onnx.ModelProto, Card]:
-        base = shipped(self.network)
-        return to_onnx(self.network_, [OUTPUT], base.crop), replace(base.card, method="finetune")
-
-
-def _run(network: nn.Module, patches: list[Array]) -> Array:
-    inner = slice(_MARGIN, -_MARGIN)
-    return run_in_chunks(network, [patch[inner, inner] for patch in patches])[0]
+        return super()._export()[0], replace(shipped(self.network).card, method=self.NAME)

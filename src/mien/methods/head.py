@@ -60,10 +60,8 @@ class Head(Method):
 
     def check_settings(self) -> None:
         super().check_settings()
-        if self.network not in ("auto", *_NETWORKS):
-            raise UsageError(f"network must be auto, portrait or face, not {self.network!r}")
-        if self.features not in ("auto", *_FEATURES):
-            raise UsageError(f"features must be auto, last or all, not {self.features!r}")
+        self._require_choice("network", ("auto", *_NETWORKS))
+        self._require_choice("features", ("auto", *_FEATURES))
         if not 0 <= self.penalty < np.inf:
             raise UsageError(f"penalty must be 0 or more, not {self.penalty}")
 

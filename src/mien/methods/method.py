@@ -16,7 +16,7 @@ from mien.analysis.analyzer import Analyzer
 from mien.analysis.describer import Description
 from mien.datasets import Dataset, Label
 from mien.datasets.dataset import column
-from mien.errors import DatasetError, UsageError
+from mien.errors import DatasetError, UsageError, alternatives
 from mien.evaluation.survey import survey
 from mien.geometry import Array
 from mien.media.picture import Picture, Source
@@ -77,6 +77,13 @@ class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         self, X: Inputs, y: Targets, groups: Array | None = None, checkpoint: Path | None = None
     ) -> Self:
         """Faces of one group stay on one side of any inner split. Long runs resume `checkpoint`."""
+        faces, labels = self._begin(X, y)
+        groups = np.arange(len(faces)) if groups is None else np.asarray(groups)
+        self._fit(faces, labels, groups, checkpoint)
+        return self
+
+    def _begin(self, X: Inputs, y: Targets) -> tuple[list[Array], Mapping[str, Label]]:
+        """Forget any earlier fit, and take note of what is to be learnt."""
         self.check_settings()
         examples = self.prepare(X)
         if isinstance(y, Mapping):
@@ -88,9 +95,7 @@ class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         labels = self._labels(y, len(examples))
         self.heads_ = heads_for(labels)
         self.hashes_ = {example.hash for example in examples}
-        groups = np.arange(len(examples)) if groups is None else np.asarray(groups)
-        self._fit([example.values for example in examples], labels, groups, checkpoint)
-        return self
+        return [example.values for example in examples], labels
 
     def calibrate(self, X: Inputs, y: Targets) -> Self:
         """Make the probabilities honest, on faces that `fit` has not seen."""
@@ -147,6 +152,15 @@ class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def check_settings(self) -> None:
         if self.seed < 0:
             raise UsageError(f"seed must be 0 or more, not {self.seed}")
+
+    def _require_positive(self, *names: str) -> None:
+        for name in names:
+            if not 0 < getattr(self, name) < np.inf:
+                raise UsageError(f"{name} must be above 0, not {getattr(self, name)}")
+
+    def _require_choice(self, name: str, choices: Iterable[object]) -> None:
+        if getattr(self, name) not in (choices := list(choices)):
+            raise UsageError(f"{name} must be {alternatives(choices)}, not {getattr(self, name)!r}")
 
     def _labels(self, y: Targets, count: int) -> Mapping[str, Label]:
         if not isinstance(y, Mapping):

@@ -64,6 +64,7 @@ def train(
     left_out = [LeftOut(path, UNLABELLED) for path in dataset.paths[~labelled]]
     dataset = replace(dataset.take(labelled), cropped=dataset.cropped or method.cropped)
     check_examples(dataset, "pictures")
+    method = clone(method).set_params(cropped=dataset.cropped)
 
     found = survey(dataset, Analyzer(), method.example, progress)
     found.require_faces(left_out)

@@ -8,28 +8,40 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import torch
-from numpy.random import Generator
 from safetensors import safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from mien.errors import UsageError
 from mien.files import replacing
-from mien.training.optimiser import Optimiser
+from mien.training.batches import Batch, Draw, batches
+from mien.training.optimiser import Kind, Optimiser
 
 log = logging.getLogger(__name__)
-
-# Draws a batch with the generator, runs the network on it, and names the terms of the loss.
-Losses = Callable[[nn.Module, Generator], Mapping[str, Tensor]]
-Validate = Callable[[nn.Module], Mapping[str, float]]
 
 HELD_OUT_LOSS = "held-out loss"
 _WARM_UP = 0.03
 _AVERAGE_EVERY = 8
-_COUNTERS = ("step", "seconds", "lowest", "stale")
+# The training loss has stagnated when a check lowers it by less than this share.
+_LEAST_GAIN = 0.01
+_COUNTERS = ("step", "seconds", "lowest", "stale", "last_loss", "plateaus")
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a network learns.
+
+    `draw` makes a batch of arrays. `losses` gets them as tensors on the network's device, runs the
+    network, and names the terms of the loss. `validate` names figures for the log.
+    """
+
+    draw: Draw
+    losses: Callable[[nn.Module, Batch], Mapping[str, Tensor]]
+    validate: Callable[[nn.Module], Mapping[str, float]] | None = None
 
 
 @dataclass(frozen=True)
@@ -37,7 +49,8 @@ class Schedule:
     """A run ends after `steps` or `minutes`, whichever comes first. Only steps repeat exactly.
 
     With `patience`, it also ends after so many checks without a lower `HELD_OUT_LOSS`, and gives
-    the network that had the lowest.
+    the network that had the lowest. By `decay`, the rate warms up and then falls to 0, stays
+    constant, or is cut tenfold at each check that finds the training loss stagnant.
     """
 
     steps: int | None = None
@@ -47,41 +60,46 @@ class Schedule:
     checks: int = 10
     patience: int | None = None
     seed: int = 0
+    optimiser: Kind = "muon"
+    decay: Literal["linear", "constant", "plateau"] = "linear"
+    momentum: float = 0.0
 
     def progress(self, step: int, seconds: float) -> float:
         if not (self.steps or self.minutes):
             raise UsageError("a training run needs a number of steps or minutes above 0")
         return max(step / (self.steps or np.inf), seconds / 60 / (self.minutes or np.inf))
 
+    def rate(self, progress: float, plateaus: int) -> float:
+        shares = {
+            "linear": min((progress + 1e-3) / _WARM_UP, (1 - progress) / (1 - _WARM_UP)),
+            "constant": 1.0,
+            "plateau": 0.1**plateaus,
+        }
+        return self.learning_rate * shares[self.decay]
+
 
 def fit(
     network: nn.Module,
-    losses: Losses,
+    task: Task,
     schedule: Schedule,
-    validate: Validate | None = None,
     checkpoint: Path | None = None,
     device: str = "cpu",
+    workers: int = 0,
 ) -> nn.Module:
     """Train, going on from `checkpoint` if it exists, and return the averaged network."""
     run = _Run(network, schedule, device)
     if checkpoint and checkpoint.exists():
         run.restore(checkpoint)
-    history: dict[str, list[float]] = defaultdict(list)
+    history: dict[str, list[Tensor]] = defaultdict(list)
     started = time.monotonic() - run.seconds
+    drawn = batches(task.draw, schedule.seed, run.step, run.device, workers)
     while (progress := run.progress) < 1 and run.stale != schedule.patience:
-        for name, value in run.advance(losses).items():
-            history[name].append(value)
+        for name, term in run.advance(task, next(drawn)).items():
+            history[name].append(term.detach())
         run.seconds = time.monotonic() - started
         if int(run.progress * schedule.checks) > int(progress * schedule.checks):
-            figures = {name: float(np.mean(values)) for name, values in history.items()}
+            run.check(task, {name: torch.stack(t).mean().item() for name, t in history.items()})
             history.clear()
-            if validate:
-                with torch.no_grad(), run.precision():
-                    figures |= validate(run.average)
-            if schedule.patience:
-                run.judge(figures[HELD_OUT_LOSS])
-            summary = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
-            log.info("%3.0f%%, step %d: %s", 100 * min(run.progress, 1), run.step, summary)
             if checkpoint:
                 run.store(checkpoint)
     return (run.best if schedule.patience else run.average).cpu()
@@ -105,11 +123,13 @@ class _Run:
         self.network = network.to(self.device).to(memory_format=torch.channels_last).train()
         self.average = copy.deepcopy(self.network).eval()
         self.best = copy.deepcopy(self.average) if schedule.patience else nn.Identity()
-        self.optimiser = Optimiser(self.network, schedule.weight_decay)
+        self.optimiser = Optimiser(
+            self.network, schedule.optimiser, schedule.weight_decay, schedule.momentum
+        )
         self.step = 0
         self.seconds = 0.0
-        self.lowest = np.inf
-        self.stale = 0
+        self.lowest = self.last_loss = np.inf
+        self.stale = self.plateaus = 0
 
     @property
     def progress(self) -> float:
@@ -123,31 +143,41 @@ class _Run:
             native = self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
         return torch.autocast(self.device.type, torch.bfloat16, enabled=native)
 
-    def advance(self, losses: Losses) -> dict[str, float]:
-        # Seeding each step by its number lets a resumed run draw what an unbroken one would.
-        random = np.random.default_rng([self.schedule.seed, self.step])
-        torch.manual_seed(int(random.integers(2**31)))
+    def advance(self, task: Task, batch: Batch) -> Mapping[str, Tensor]:
+        torch.manual_seed(hash((self.schedule.seed, self.step)) % 2**31)
         with self.precision():
-            terms = losses(self.network, random)
+            terms = task.losses(self.network, batch)
         torch.stack(list(terms.values())).sum().backward()
-        share = min((self.progress + 1e-3) / _WARM_UP, (1 - self.progress) / (1 - _WARM_UP))
-        self.optimiser.step(self.schedule.learning_rate * share)
+        self.optimiser.step(self.schedule.rate(self.progress, self.plateaus))
         self.step += 1
         if self.step % _AVERAGE_EVERY == 0 or self.progress >= 1:
             self._blend(max(0.02, min(1.0, 20 * _AVERAGE_EVERY / self.step)))
-        return {name: term.item() for name, term in terms.items()}
+        return terms
 
-    def judge(self, loss: float) -> None:
-        self.stale += 1
-        if loss < self.lowest:
-            self.lowest, self.stale = loss, 0
-            self.best.load_state_dict(self.average.state_dict())
+    def check(self, task: Task, figures: dict[str, float]) -> None:
+        """`figures` holds the mean of each term of the loss since the last check."""
+        loss = sum(figures.values())
+        if not np.isfinite(loss):
+            raise UsageError("training diverged; try a lower learning_rate")
+        self.plateaus += int(loss > (1 - _LEAST_GAIN) * self.last_loss)
+        self.last_loss = loss
+        if task.validate:
+            with torch.no_grad(), self.precision():
+                figures |= task.validate(self.average)
+        if self.schedule.patience:
+            self.stale += 1
+            if figures[HELD_OUT_LOSS] < self.lowest:
+                self.lowest, self.stale = figures[HELD_OUT_LOSS], 0
+                self.best.load_state_dict(self.average.state_dict())
+        summary = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
+        log.info("%3.0f%%, step %d: %s", 100 * min(self.progress, 1), self.step, summary)
 
     def _blend(self, weight: float) -> None:
-        current = self.network.state_dict()
-        for name, average in self.average.state_dict().items():
-            if average.is_floating_point():
-                average.lerp_(current[name], weight)
+        averages, currents = (
+            [tensor for tensor in part.state_dict().values() if tensor.is_floating_point()]
+            for part in (self.average, self.network)
+        )
+        torch._foreach_lerp_(averages, currents, weight)
 
     def _parts(self) -> dict[str, nn.Module | Optimiser]:
         return {name: getattr(self, name) for name in ("network", "average", "best", "optimiser")}

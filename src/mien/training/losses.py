@@ -1,26 +1,21 @@
 """Losses over batches in which each face has only some of the targets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from mien.training.faces import View
-
 
 def partial_loss(
-    loss: Callable[[Tensor, Tensor], Tensor], outputs: Tensor, views: Sequence[View], target: str
+    loss: Callable[[Tensor, Tensor], Tensor],
+    outputs: Tensor,
+    true: Tensor,
+    trust: Tensor | None = None,
 ) -> Tensor:
-    """The mean of an elementwise `loss` over known targets, summed over each face's elements."""
-    rows = [row for row, view in enumerate(views) if target in view.targets]
-    if not rows:
-        return outputs.float().sum() * 0
-    outputs = outputs[rows].float().flatten(1)
-    true = outputs.new_tensor(np.stack([views[row].targets[target].ravel() for row in rows]))
-    trust = outputs.new_tensor([views[row].trust.get(target, 1.0) for row in rows])
-    weights = trust[:, None] * ~true.isnan()
+    """The mean over faces of an elementwise `loss`, summed over the targets that are not NaN."""
+    outputs, true = outputs.float().flatten(1), true.flatten(1)
+    weights = (~true.isnan()).float() * (1 if trust is None else trust[:, None])
     return (loss(outputs, true.nan_to_num()) * weights).sum() / weights.amax(1).sum().clamp(min=1)
 
 

@@ -1,6 +1,5 @@
 """Where a recipe reads its data sets and keeps what it has worked out."""
 
-import logging
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,14 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from mien.cache import cached_arrays
 from mien.datasets import Dataset, read_dataset
 from mien.datasets.dataset import column, hashed_splits
-from mien.files import replacing
 from mien.geometry import Array
 from mien.media.finding import Finder
 from mien.models.model import WEIGHTS, Model
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,11 +47,4 @@ class Workspace:
         return Model(self.newest(f"{network}.onnx"))
 
     def cached(self, name: str, compute: Callable[[], dict[str, Array]]) -> dict[str, Array]:
-        path = self.out / "cache" / f"{name}.npz"
-        if not path.exists():
-            log.info("working out %s", name)
-            arrays = compute()
-            with replacing(path) as partial, open(partial, "wb") as file:
-                np.savez(file, allow_pickle=False, **arrays)
-        with np.load(path) as stored:
-            return dict(stored)
+        return cached_arrays(self.out / "cache" / f"{name}.npz", compute)

@@ -1,0 +1,120 @@
+"""A data set's faces, found once and then cut and scored for any number of methods."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from mien.analysis.analyzer import Analyzer
+from mien.datasets import Dataset, Label
+from mien.evaluation.answers import as_labels
+from mien.evaluation.metrics import resample_weights
+from mien.evaluation.scoring import Scores, mean_scores, score
+from mien.evaluation.survey import survey
+from mien.experiments.study import Study
+from mien.geometry import Array
+from mien.media.picture import Picture
+from mien.methods.crop_method import CropMethod
+from mien.methods.method import Example, Method
+from mien.methods.plans import is_split, plan
+from mien.methods.splits import folds
+from mien.parallel import ordered_map
+
+MEAN = "mean"
+_MOST_QUICK_PICTURES = 400
+# How a set with no split of its own is parted, in fifths.
+_FIFTHS = np.array(["train", "train", "train", "val", "test"], object)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Labelled faces, each in its frame."""
+
+    dataset: Dataset
+    frames: Array
+    # Samples taken from one another share what has been cut.
+    _cut: dict[object, dict[str, Example]] = field(default_factory=dict, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.dataset)
+
+    @property
+    def labels(self) -> Mapping[str, Label]:
+        return self.dataset.labels
+
+    @property
+    def groups(self) -> Array:
+        """A number for each face, the same for faces of one person."""
+        people = self.dataset.groups.get("identity", self.dataset.paths)
+        return np.unique(people, return_inverse=True)[1]
+
+    def take(self, rows: Array | slice) -> "Sample":
+        return replace(self, dataset=self.dataset.take(rows), frames=self.frames[rows])
+
+    def split(self, name: str) -> "Sample":
+        return self.take(self.dataset.splits == name)
+
+    def only(self, *names: str) -> "Sample":
+        """With these labels alone, and the faces that have one of them."""
+        labels = {name: self.labels[name] for name in names}
+        known = np.any([label.known for label in labels.values()], axis=0)
+        return replace(self, dataset=replace(self.dataset, labels=labels)).take(known)
+
+    def examples(self, method: CropMethod) -> list[Example]:
+        """What `method.prepare` would give for the pictures."""
+        done = self._cut.setdefault((type(method).read_at, method.patch()), {})
+        paths = self.dataset.paths
+
+        def cut(row: int) -> Example:
+            with Picture(paths[row]) as picture:
+                return Example(method.read_at(picture, self.frames[row, None]), b"", b"")
+
+        rows = [row for row, path in enumerate(paths) if path not in done]
+        done.update(zip(paths[rows], ordered_map(cut, rows), strict=True))
+        return [done[path] for path in paths]
+
+    def scores(self, method: Method, logits: Array) -> dict[str, Scores]:
+        """The figures of each label, and their `MEAN`, from a method's logits for these faces."""
+        said, weights = (
+            as_labels(method.heads_, method.chances(logits)),
+            resample_weights(self.groups),
+        )
+        scored = {
+            name: part
+            for name, true in self.labels.items()
+            if (part := score(true, said[name], weights))
+        }
+        means = mean_scores(list(scored.values()))
+        return {name: scores for name, (scores, _) in scored.items()} | {MEAN: means}
+
+
+def find_sample(study: Study, dataset: Dataset) -> Sample:
+    """The faces that our pipeline finds, each in "train", "val" or "test"."""
+    dataset = dataset.spread(_MOST_QUICK_PICTURES) if study.quick else dataset
+
+    def locate() -> dict[str, Array]:
+        found = survey(dataset, Analyzer(), lambda picture, description: None, study.progress)
+        found.require_faces(())
+        return {"rows": found.rows, "frames": found.frames}
+
+    located = study.arrays(f"faces of {len(dataset)} {dataset.name} pictures", locate)
+    sample = Sample(dataset.take(located["rows"]), located["frames"])
+    sample = replace(sample, dataset=replace(sample.dataset, splits=_splits(sample)))
+    counts = ", ".join(f"{len(sample.split(name)):,} {name}" for name in ("train", "val", "test"))
+    own = "its own split" if is_split(dataset) else "split here"
+    missed = len(dataset) - len(sample)
+    study.note(f"{dataset.name}, {own}: {counts}; {missed:,} pictures gave no face.")
+    return sample
+
+
+def _splits(sample: Sample) -> Array:
+    choices = {name: label for name, label in sample.labels.items() if label.kind != "years"}
+    if not is_split(sample.dataset):
+        return _FIFTHS[folds(choices, sample.groups, len(_FIFTHS), seed=0)]
+    rows, splits = (
+        plan(replace(sample.dataset, labels=choices), sample.groups, 0),
+        np.full(len(sample), "", object),
+    )
+    assert not isinstance(rows, np.ndarray)
+    splits[rows.fit], splits[rows.calibrate], splits[rows.test] = "train", "val", "test"
+    return splits

@@ -1,0 +1,24 @@
+"""Methods that learn from a face's pixels."""
+
+from abc import abstractmethod
+
+from mien.analysis.describer import Description, fine_enough
+from mien.geometry import Array, Crop
+from mien.media.crop import cut_all
+from mien.media.picture import Picture
+from mien.methods.method import Method
+
+
+class CropMethod(Method):
+    """It needs only a face's frame, so a study of many variants finds the faces once."""
+
+    @abstractmethod
+    def patch(self) -> Crop:
+        """What is kept of each face."""
+
+    def read_at(self, picture: Picture, frames: Array) -> Array:
+        """What the method needs of the face in the one frame."""
+        return cut_all(*fine_enough(picture, frames, self.patch()), self.patch())[0]
+
+    def _read(self, picture: Picture, description: Description) -> Array:
+        return self.read_at(picture, description.frames["landmarks"])
