@@ -1,11 +1,10 @@
 """Networks of one or two VGG blocks on a small grey face."""
 
-import math
+from math import inf
 
 import torch
 from torch import Tensor, nn
 
-from mien.errors import UsageError
 from mien.geometry import Array, Crop
 from mien.methods.neural import NeuralMethod
 from mien.training.loop import Schedule
@@ -14,7 +13,6 @@ _CHANNELS = (1, 32, 64)
 _HIDDEN = 128
 _DROPOUT = 0.5
 _LUMA = (0.299, 0.587, 0.114)
-_SIZES = range(8, 129)
 
 
 class SmallVGG(NeuralMethod):
@@ -42,10 +40,10 @@ class SmallVGG(NeuralMethod):
         self,
         architecture: int = 2,
         dropout: bool = True,
-        size: int = 20,
+        size: int = 32,
         span: float = 1.0,
-        epochs: float = 10.0,
-        min_steps: int = 500,
+        epochs: float = 5.0,
+        min_steps: int = 600,
         learning_rate: float = 0.01,
         momentum: float = 0.0,
         batch_size: int = 32,
@@ -71,11 +69,7 @@ class SmallVGG(NeuralMethod):
     def check_settings(self) -> None:
         super().check_settings()
         self._require_choice("architecture", (1, 2))
-        self._require_positive("span", "min_steps")
-        if self.size not in _SIZES:
-            raise UsageError(f"size must be from {_SIZES[0]} to {_SIZES[-1]}, not {self.size}")
-        if not 0 <= self.momentum < 1:
-            raise UsageError(f"momentum must be from 0 to below 1, not {self.momentum}")
+        self._require_within(size=(8, 128), span=(0.25, 4), min_steps=(0, inf), momentum=(0, 0.999))
 
     def crop(self) -> Crop:
         return Crop(self.size, self.size, self.span)
@@ -84,12 +78,9 @@ class SmallVGG(NeuralMethod):
         logits = sum(len(head.labels) for head in self.heads_)
         return VGG(self.architecture, self.dropout, self.size, logits)
 
-    def _steps(self, faces: int, epochs: float) -> int:
-        return max(math.ceil(epochs * faces / self.batch_size), self.min_steps)
-
     def _schedule(self, steps: int) -> Schedule:
         return Schedule(
-            steps,
+            max(steps, self.min_steps),
             learning_rate=self.learning_rate,
             weight_decay=0.0,
             seed=self.seed,

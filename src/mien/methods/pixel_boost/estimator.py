@@ -90,14 +90,12 @@ class PixelBoost(CropMethod):
 
     def check_settings(self) -> None:
         super().check_settings()
-        self._require_positive("span")
-        for name, least, most in (
-            ("comparisons", 1, MOST_COMPARISONS),
-            ("candidates", 1, CANDIDATES),
-            ("threads", 0, 1024),
-        ):
-            if not least <= (value := getattr(self, name)) <= most:
-                raise UsageError(f"{name} must be from {least} to {most:,}, not {value:,}")
+        self._require_within(
+            comparisons=(1, MOST_COMPARISONS),
+            candidates=(1, CANDIDATES),
+            span=(0.25, 4),
+            threads=(0, 1024),
+        )
 
     def patch(self) -> Crop:
         return Crop(SIDE, SIDE, self.span)

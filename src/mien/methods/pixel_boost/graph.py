@@ -21,9 +21,11 @@ def to_graph(
     heads: Sequence[Head], committees: Sequence[Committee], mean_face: Array
 ) -> onnx.ModelProto:
     graph = _Graph()
-    # These numbers stay below 2 ** 24, where float32 is exact.
-    rgb = graph.add("Cast", "pixels", to=TensorProto.FLOAT)
-    luma = graph.add("MatMul", rgb, (LUMA / LUMA_SCALE).astype(np.float32))
+    planes = graph.add("Transpose", graph.add("Reshape", "pixels", np.array([-1, len(LUMA)])))
+    # With 8 bits of level and 16 of weight, float32 is exact.
+    shares = (LUMA[:, None] / LUMA_SCALE).astype(np.float32)
+    weighted = graph.add("Mul", graph.add("Cast", planes, to=TensorProto.FLOAT), shares)
+    luma = graph.add("ReduceSum", weighted, np.array([0]))
     grey = graph.add("Floor", graph.add("Add", luma, np.array(0.5, np.float32)))
     pixels = graph.add("Transpose", graph.add("Reshape", grey, np.array([-1, PIXELS])))
     logits = [
