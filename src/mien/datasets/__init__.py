@@ -11,15 +11,31 @@ from mien.datasets import (
     ibug300w,
     label_file,
     lfwa,
+    ucla_faces,
     utkface,
     wider_face,
 )
-from mien.datasets.dataset import Dataset, Label
+from mien.datasets.dataset import Dataset, Label, column
 from mien.errors import DatasetError
 
-__all__ = ["Dataset", "Label", "read_dataset"]
+__all__ = ["Dataset", "Label", "one_photo", "read_dataset", "read_photos"]
 
-_OFFICIAL = (celeba, lfwa, ferplus, affectnet, wider_face, ibug300w, utkface)
+_OFFICIAL = (celeba, lfwa, ferplus, affectnet, wider_face, ibug300w, ucla_faces, utkface)
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+
+
+def one_photo(path: str | os.PathLike[str]) -> Dataset:
+    return Dataset(Path(path).name, column([os.fspath(path)]), column([""]), {}, official=False)
+
+
+def read_photos(location: str | os.PathLike[str]) -> Dataset:
+    """What `read_dataset` reads, or else a plain folder or one photo, which have no labels."""
+    root = Path(location)
+    if root.is_file() and root.suffix.lower() not in _TABLE_SUFFIXES:
+        return one_photo(location)
+    if root.is_dir() and not any(reader.recognise(root) for reader in _OFFICIAL):
+        return folders.read(root, needs_classes=False)
+    return read_dataset(root)
 
 
 def read_dataset(location: str | os.PathLike[str]) -> Dataset:

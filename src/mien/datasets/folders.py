@@ -12,7 +12,7 @@ from mien.media.finding import Finder, is_hidden_folder
 LABEL = "class"
 
 
-def read(root: Path) -> Dataset:
+def read(root: Path, needs_classes: bool = True) -> Dataset:
     """Class folders lie in `root`, or in its `train`, `val` and `test` folders."""
     tops = _subfolders(root)
     parts = {root: ""}
@@ -24,11 +24,13 @@ def read(root: Path) -> Dataset:
             folder, *rest = Path(os.path.relpath(path, part)).parts
             rows.append((path, split, folder if rest else ""))
     classes = sorted({name for *_, name in rows} - {""})
-    if not classes:
+    if needs_classes and not classes:
         raise DatasetError(
             f"{root} is no known data set, and has no subfolders of pictures, one for each class; "
             "for labels in a CSV file, name that file"
         )
+    if not rows:
+        raise DatasetError(f"{root} holds no pictures")
     paths, splits, names = map(column, zip(*rows, strict=True))
     shares = (names[:, None] == classes).astype(np.float32)
     # A picture beside the class folders has no label.
@@ -37,7 +39,7 @@ def read(root: Path) -> Dataset:
         name=root.resolve().name,
         paths=paths,
         splits=splits,
-        labels={LABEL: Label("classes", shares, tuple(classes))},
+        labels={LABEL: Label("classes", shares, tuple(classes))} if classes else {},
         official=False,
     )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mien.datasets.dataset import Dataset, Label, column, hashed_splits, listed_splits
-from mien.geometry import Array
+from mien.datasets.landmark_files import check_counts, read_landmarks
 
 # "test" is what the papers call the common set.
 _FOLDERS = {
@@ -17,12 +17,6 @@ _FOLDERS = {
     "lfpw/testset": "test",
     "ibug": "challenging",
 }
-
-
-def read_points(path: Path) -> Array:
-    """A `.pts` file, which puts the centre of the first pixel at 1."""
-    inside = re.split(r"[{}]", path.read_text(encoding="utf-8-sig"))[1]
-    return np.array(inside.split(), np.float32).reshape(-1, 2) - 0.5
 
 
 def recognise(root: Path) -> bool:
@@ -39,6 +33,8 @@ def read(root: Path) -> Dataset:
         path.with_suffix(".png" if path.with_suffix(".png").exists() else ".jpg")
         for path in official
     ]
+    shapes = {str(path): read_landmarks(path) for path in official}
+    check_counts({name: len(shape) for name, shape in shapes.items()})
     splits = column(official.values())
     # Faces of one photo are named 123_1 and 123_2, and must stay on one side.
     photos = (re.sub(r"_\d$", "", path.stem) for path in official)
@@ -47,6 +43,6 @@ def read(root: Path) -> Dataset:
         name="300-W",
         paths=column(map(str, pictures)),
         splits=listed_splits(root, [path.name for path in pictures], splits),
-        labels={"landmarks": Label("points", np.stack([read_points(path) for path in official]))},
+        labels={"landmarks": Label("points", np.stack(list(shapes.values())))},
         terms="non-commercial research",
     )

@@ -1,0 +1,225 @@
+"""`mien space`: the commands that fit a face space, or take one."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from mien.cli.messages import counted, say, show_log
+from mien.cli.options import AsJson, Cropped, Device, Overwrite, check_output
+from mien.cli.space_blends import average, morph
+from mien.cli.space_common import Photos, Png, linear_extra, reading, show, write
+from mien.errors import UsageError
+
+space = typer.Typer(
+    help="Model, reconstruct, generate and morph faces.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+Space = Annotated[Path, Argument(metavar="SPACE", help="A file from mien space fit.")]
+Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds the random choices.")]
+ClassName = Annotated[
+    str | None,
+    Option("--label", metavar="NAME", help="A two-class label, a class, or LABEL=CLASS."),
+]
+
+
+@space.command()
+def fit(
+    data: Photos,
+    output: Annotated[Path, Option("--output", "-o", metavar="SPACE", help="The file to write.")],
+    shape: Annotated[int, Option(metavar="N", min=1, help="Shape components.")] = 10,
+    appearance: Annotated[int, Option(metavar="N", min=1, help="Appearance components.")] = 50,
+    size: Annotated[int, Option(metavar="PX", min=32, max=512, help="A face's side.")] = 128,
+    grey: Annotated[bool, Option("--grey", help="Model the HSV value channel only.")] = False,
+    autoencoder: Annotated[
+        bool, Option("--autoencoder", help="Train autoencoders in place of PCA.")
+    ] = False,
+    dropout: Annotated[
+        float, Option(metavar="P", help="The share that the appearance autoencoder drops.")
+    ] = 0.0,
+    steps: Annotated[
+        int | None, Option(metavar="N", help="Training steps. Default: by the number of faces.")
+    ] = None,
+    seed: Seed = 0,
+    device: Device = None,
+    cropped: Cropped = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit a model of shape and appearance to photos, but for any test split."""
+    # The file may have any ending.
+    check_output(output, output.suffix.lower(), overwrite)
+    with linear_extra():
+        from mien.datasets import read_photos
+        from mien.space.autoencoders import SIDE_STEP, AppearanceAutoencoder, ShapeAutoencoder
+        from mien.space.combined import FaceSpace
+        from mien.space.linear import Eigenfaces, ShapeModes
+        from mien.space.storage import save
+
+    if autoencoder:
+        if grey or size % SIDE_STEP:
+            raise UsageError(f"--autoencoder needs colour, and a size that {SIDE_STEP} divides")
+        model = FaceSpace(
+            ShapeAutoencoder(shape, 0.0, steps, seed, device or "auto"),
+            AppearanceAutoencoder(appearance, dropout, steps, seed, device or "auto"),
+        )
+    elif dropout or steps is not None or device not in (None, "cpu"):
+        raise UsageError("--dropout, --steps and --device serve only --autoencoder")
+    else:
+        model = FaceSpace(ShapeModes(shape), Eigenfaces(appearance, colour=not grey))
+    dataset = read_photos(data)
+    if (test := dataset.splits == "test").any() and not test.all():
+        say(f"keeping the {counted(test.sum(), 'picture')} of the test split unseen")
+        dataset = dataset.take(~test)
+    model.check(len(dataset))
+    show_log()
+    with reading(cropped) as reader:
+        faces = reader.faces(dataset, size)
+        save(model.fit(faces), output)
+        say(f"wrote {output}, from {counted(len(faces), 'face')}")
+
+
+@space.command()
+def reconstruct(
+    space: Space,
+    data: Annotated[Path, Argument(metavar="PHOTO|DATA", help="One photo, or many.")],
+    output: Png,
+    count: Annotated[int, Option(metavar="N", min=1, help="How many faces to show.")] = 20,
+    cropped: Cropped = False,
+    as_json: AsJson = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Show faces above their reconstructions, and measure the error. Prefers a test split."""
+    check_output(output, ".png", overwrite)
+    with linear_extra():
+        from mien.datasets import read_photos
+        from mien.space import sheets, storage
+
+    model, dataset = storage.load(space), read_photos(data)
+    dataset = dataset.split("test") or dataset
+    sheets.check_sheet(2 * min(count, len(dataset)), model.mask_.shape)
+    with reading(cropped) as reader:
+        faces = reader.faces(dataset, *model.layout)
+        shown = faces[:count]
+        pairs = {"original": shown.pictures, "rebuilt": model.reconstruct(shown).pictures}
+        write(sheets.comparison(pairs), output)
+        errors = {name: round(error, 6) for name, error in model.errors(faces).items()}
+        show({"faces": len(faces), **errors}, as_json)
+
+
+@space.command()
+def sample(
+    space: Space,
+    output: Png,
+    count: Annotated[int, Option(metavar="N", min=1, help="How many faces.")] = 20,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
+) -> None:
+    """Generate new faces."""
+    check_output(output, ".png", overwrite)
+    with linear_extra():
+        from mien.space import sheets, storage
+
+    model = storage.load(space)
+    sheets.check_sheet(count, model.mask_.shape)
+    write(sheets.grid(model.sample(count, seed).pictures), output)
+
+
+@space.command()
+def traverse(
+    space: Space,
+    output: Png,
+    part: Annotated[
+        Literal["shape", "appearance"] | None, Option(help="Only this part's variables.")
+    ] = None,
+    count: Annotated[
+        int | None, Option(metavar="N", min=1, help="Only the first N variables of a part.")
+    ] = None,
+    steps: Annotated[int, Option(metavar="N", min=2, help="Faces in a row.")] = 10,
+    overwrite: Overwrite = False,
+) -> None:
+    """Move each variable of the mean face over two standard deviations either way."""
+    check_output(output, ".png", overwrite)
+    with linear_extra():
+        from mien.space import sheets, storage
+
+    parts = [part] if part else ["shape", "appearance"]
+    write(sheets.traversals(storage.load(space), parts, count, steps), output)
+
+
+@space.command()
+def edit(
+    space: Space,
+    photo: Annotated[Path, Argument(metavar="PHOTO", help="The face to change.")],
+    output: Png,
+    label: ClassName = None,
+    amounts: Annotated[
+        list[float] | None,
+        Option(
+            "--amount",
+            metavar="X",
+            help="1 is the way from the other faces' mean to the class's. Repeatable. "
+            "Default: -2 to 2.",
+        ),
+    ] = None,
+    data: Annotated[
+        Path | None,
+        Option("--data", metavar="DATA", help="Labelled photos. Default: the space's own labels."),
+    ] = None,
+    cropped: Cropped = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Move a face along a label's direction."""
+    check_output(output, ".png", overwrite)
+    amounts = amounts or [-2, -1, -0.5, 0, 0.5, 1, 2]
+    if not all(abs(amount) <= 100 for amount in amounts):
+        raise UsageError("an amount must be from -100 to 100")
+    with linear_extra():
+        from mien.datasets import one_photo, read_photos
+        from mien.space import classes, sheets, storage
+
+    model, dataset = storage.load(space), data and read_photos(data)
+    if not (dataset or model.directions_):
+        raise UsageError(f"{space} knows no label's direction; name labelled photos with --data")
+    key = (
+        classes.choose_in(dataset, label)
+        if dataset
+        else classes.choose(model.directions_, label, str(space))
+    )
+    with reading(cropped) as reader:
+        face = reader.faces(one_photo(photo), *model.layout)
+        way = model.direction(reader.faces(dataset, *model.layout), key) if dataset else key
+        headers = [f"{amount:g}" for amount in amounts] if len(amounts) > 1 else []
+        say(f"a positive amount moves towards {key}")
+        write(sheets.sheet([model.edit(face, way, amounts).pictures], headers=headers), output)
+
+
+@space.command()
+def discriminate(
+    space: Space,
+    data: Annotated[Path, Argument(metavar="DATA", help="Labelled photos.")],
+    output: Png,
+    label: ClassName = None,
+    cropped: Cropped = False,
+    as_json: AsJson = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Tell two classes apart with Fisher's discriminant, and measure it on unseen faces."""
+    check_output(output, ".png", overwrite)
+    with linear_extra():
+        from mien.datasets import read_photos
+        from mien.space import classes, fisher, plots, storage
+
+    model, dataset = storage.load(space), read_photos(data)
+    key = classes.choose_in(dataset, label)
+    with reading(cropped) as reader:
+        found = fisher.discriminate(model, reader.faces(dataset, *model.layout), key)
+        plots.write_discrimination(found, output)
+        say(f"wrote {output}")
+        show(found.to_dict(), as_json)
+
+
+space.command()(average)
+space.command()(morph)
