@@ -1,4 +1,4 @@
-"""Mien describes the faces in photos: boxes, landmarks, attributes, expression, age and sex."""
+"""Mien describes the faces in photos and videos: landmarks, attributes, expression, age, sex."""
 
 from typing import TYPE_CHECKING, Any
 

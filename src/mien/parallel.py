@@ -3,7 +3,6 @@
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -20,19 +19,24 @@ def usable_cores() -> int:
 
 
 def ordered_map(
-    work: Callable[[Item], Done], items: Iterable[Item], threads: int | None = None
+    work: Callable[[Item], Done],
+    items: Iterable[Item],
+    threads: int | None = None,
+    ahead: int = _AHEAD,
 ) -> Generator[Done, None, None]:
-    """Like `map`. It reads only a little ahead, so memory stays flat."""
+    """Like `map`. It reads only `ahead` items a thread ahead, so memory stays flat."""
     threads = threads or usable_cores()
     if threads == 1:
         yield from map(work, items)
         return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
     pool = ThreadPoolExecutor(threads, thread_name_prefix="mien")
     pending: deque[Future[Done]] = deque()
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            while pending and (pending[0].done() or len(pending) >= _AHEAD * threads):
+            while pending and (pending[0].done() or len(pending) >= ahead * threads):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -60,7 +60,10 @@ class Sex:
 
 @dataclass(frozen=True, slots=True)
 class Face:
-    """One face. Coordinates are pixels of the upright picture, and `custom` goes by model."""
+    """One face. Coordinates are pixels of the upright picture, and `custom` goes by model.
+
+    In a video, `track` stays the same while the face stays in view.
+    """
 
     box: tuple[float, float, float, float]
     score: float
@@ -70,6 +73,7 @@ class Face:
     age: Age
     sex: Sex
     custom: Mapping[str, Probabilities] = field(default_factory=dict, hash=False)
+    track: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         custom = {name: dict(answers) for name, answers in self.custom.items()}
@@ -82,6 +86,7 @@ class Face:
             "age": {"years": self.age.years, "low": self.age.low, "high": self.age.high},
             "sex": {"female": self.sex.female, "male": self.sex.male},
             **({"custom": custom} if custom else {}),
+            **({} if self.track is None else {"track": self.track}),
         }
 
     @classmethod
@@ -95,23 +100,30 @@ class Face:
             age=Age(**fields["age"]),
             sex=Sex(**fields["sex"]),
             custom={name: Probabilities(said) for name, said in fields.get("custom", {}).items()},
+            track=fields.get("track"),
         )
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """The faces of one picture, largest first, or the `error` that kept it from being read."""
+    """The faces of one picture, largest first, or the `error` that kept it from being read.
+
+    A video gives one for each frame, with its number from 0 and its `time` in seconds.
+    """
 
     source: str | None
     width: int | None = None
     height: int | None = None
     error: str | None = None
     faces: tuple[Face, ...] = ()
+    frame: int | None = None
+    time: float | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The result as the command writes it in JSON."""
         return {
             "source": self.source,
+            **({} if self.frame is None else {"frame": self.frame, "time": self.time}),
             "width": self.width,
             "height": self.height,
             "error": self.error,
@@ -120,5 +132,12 @@ class Result:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Result":
-        faces = tuple(map(Face.from_dict, fields["faces"]))
-        return cls(fields["source"], fields["width"], fields["height"], fields["error"], faces)
+        return cls(
+            source=fields["source"],
+            width=fields["width"],
+            height=fields["height"],
+            error=fields["error"],
+            faces=tuple(map(Face.from_dict, fields["faces"])),
+            frame=fields.get("frame"),
+            time=fields.get("time"),
+        )

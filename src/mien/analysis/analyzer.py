@@ -1,7 +1,8 @@
-"""From pictures to results."""
+"""From pictures and videos to results."""
 
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import cast
 
 import numpy as np
@@ -13,7 +14,7 @@ from mien.analysis.detections import Detections
 from mien.analysis.detector import Detector
 from mien.analysis.settings import MIN_FACE, MIN_SCORE, Settings
 from mien.errors import PictureError, UsageError
-from mien.media.finding import Finder
+from mien.media.finding import Finder, is_video, require_video
 from mien.media.picture import Picture, Source, source_name
 from mien.models.model import Model, shipped
 from mien.parallel import ordered_map, usable_cores
@@ -23,16 +24,17 @@ ModelPaths = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
 
 
 class Analyzer:
-    """Describes the faces in pictures. Threads may share one.
+    """Describes the faces in pictures and videos. Threads may share one.
 
     Args:
         models: model files of your own, whose answers go in each face's `custom`.
-        threads: how many pictures `analyze_many` works on at once. Default: every usable core.
+        threads: the pictures or frames that `analyze_many` works on at once. Default: one a core.
         cropped: each picture is one face, tightly or loosely cut, and gives exactly one.
         min_score: the least probability that a find is a face.
         min_face: the least length of a box's longer side, in the picture's own pixels.
         max_side: the longer side at which faces are sought. Default: 640, and finer where a
             large picture shows very small faces.
+        fps: the most frames to describe in each second of a video. Default: every frame.
     """
 
     def __init__(
@@ -44,11 +46,12 @@ class Analyzer:
         min_score: float = MIN_SCORE,
         min_face: float = MIN_FACE,
         max_side: int | None = None,
+        fps: float | None = None,
     ) -> None:
         if threads is not None and threads < 1:
             raise UsageError(f"threads must be 1 or more, not {threads}")
         self.threads = threads or usable_cores()
-        self.settings = Settings(cropped, min_score, min_face, max_side)
+        self.settings = Settings(cropped, min_score, min_face, max_side, fps)
         self.detector = Detector(shipped("detector"))
         self.describer = Describer(shipped("face"), shipped("portrait"))
         self.custom = load_custom_models(
@@ -74,9 +77,17 @@ class Analyzer:
             raise
 
     def analyze_many(self, sources: Iterable[Source] | Source) -> Iterator[Result]:
-        """Describe pictures and folders, in order. One that cannot be read has an `error`."""
+        """Describe pictures, videos and folders, in order: one result a picture or frame.
+
+        What cannot be read gets a result with an `error`, in a video after its good frames.
+        """
         many = [cast(Source, sources)] if _is_one(sources) else cast(Iterable[Source], sources)
-        return ordered_map(self._attempt, _expand(many), self.threads)
+        for are_videos, group in groupby(_expand(many), _is_video):
+            if are_videos:
+                for path in group:
+                    yield from self._attempt_video(cast(str, path))
+            else:
+                yield from ordered_map(self._attempt, group, self.threads)
 
     def describe(self, picture: Picture) -> Result:
         """Describe an open picture."""
@@ -97,6 +108,20 @@ class Analyzer:
                 return self.describe(picture)
         except PictureError as error:
             return Result(source_name(source), error=str(error))
+
+    def _attempt_video(self, path: str) -> Iterator[Result]:
+        try:
+            require_video()
+            from mien.analysis.following import follow
+            from mien.media.video import Video
+
+            with Video(path, self.settings.fps, self.threads) as video:
+                for _, result in follow(video.frames(), path, self.describe, self.threads):
+                    yield result
+                if video.error:
+                    raise PictureError(video.error)
+        except (PictureError, UsageError) as error:
+            yield Result(path, error=str(error))
 
 
 def analyze(
@@ -121,8 +146,12 @@ def _is_one(sources: object) -> bool:
     return isinstance(sources, str | os.PathLike | bytes | Image.Image)
 
 
+def _is_video(source: Source) -> bool:
+    return isinstance(source, str) and is_video(source)
+
+
 def _expand(sources: Iterable[Source]) -> Generator[Source, None, None]:
-    finder = Finder()
+    finder = Finder(videos=True)
     for source in sources:
         name = source_name(source)
         yield from [source] if name is None else finder.expand(name)

@@ -1,6 +1,7 @@
 """The settings that change what an analysis finds."""
 
 from dataclasses import dataclass
+from math import inf
 
 from mien.errors import UsageError
 
@@ -16,6 +17,7 @@ class Settings:
     min_score: float = MIN_SCORE
     min_face: float = MIN_FACE
     max_side: int | None = None
+    fps: float | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_score <= 1:
@@ -26,3 +28,5 @@ class Settings:
             raise UsageError(
                 f"the working size must be from {_SIDES[0]} to {_SIDES[-1]}, not {self.max_side}"
             )
+        if self.fps is not None and not 0 < self.fps < inf:
+            raise UsageError(f"the frames a second must be more than 0, not {self.fps}")

@@ -1,7 +1,7 @@
 """What commands tell the user, on standard error."""
 
 import sys
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from typing import TypeVar
 
 from mien.output.captions import printable
@@ -25,9 +25,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def with_progress(items: Iterable[Item], total: int, done: int = 0) -> Generator[Item, None, None]:
-    """Show a bar on a terminal while the items are taken."""
-    if total < 2 or not sys.stderr.isatty():
+def with_progress(
+    items: Iterable[Item], total: int, done: int = 0, position: Callable[[], float] | None = None
+) -> Generator[Item, None, None]:
+    """Show a bar on a terminal while the items are taken. Each is one step, or `position` says."""
+    if (total < 2 and not position) or not sys.stderr.isatty():
         yield from items
         return
     from rich.console import Console
@@ -45,4 +47,5 @@ def with_progress(items: Iterable[Item], total: int, done: int = 0) -> Generator
         task = progress.add_task("", total=total, completed=done)
         for item in items:
             yield item
-            progress.advance(task)
+            done += 1
+            progress.update(task, completed=position() if position else done)

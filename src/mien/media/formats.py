@@ -1,4 +1,4 @@
-"""Telling picture formats apart by their first bytes, and opening them."""
+"""Telling formats apart by their first bytes, and opening pictures."""
 
 import importlib
 import re
@@ -18,17 +18,25 @@ RAW_SUFFIXES = frozenset({
     ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw",
     ".x3f",
 })
+VIDEO_SUFFIXES = frozenset({
+    ".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".webm",
+})
 # fmt: on
 RAW_REFUSAL = "camera RAW is not supported; export the picture as JPEG or TIFF"
-SIGNATURE_BYTES = 40
+# A transport stream shows itself only by the starts of its first three packets.
+SIGNATURE_BYTES = 400
 
 _SIGNATURES = re.compile(
     rb"(?P<JPEG>\xff\xd8\xff)|(?P<PNG>\x89PNG)|(?P<GIF>GIF8[79]a)|(?P<WebP>RIFF.{4}WEBP)"
     rb"|(?P<BMP>BM.{12}[\x0c-\x7c]\0\0\0)"
     rb"|(?P<RAW>II\*\0.{4}CR|II.{4}HEAPCCDR|FUJIFILMCCD|IIR[OS]|MMOR|IIU\0|.{4}ftypcrx )"
     rb"|(?P<TIFF>II[*+]\0|MM\0[*+])"
-    rb"|(?P<AVIF>.{4}ftyp(?:.{4})*?avi[fs])|(?P<HEIC>.{4}ftyp(?:he[iv][cxms]|mif1|msf1))",
+    rb"|(?P<AVIF>.{4}ftyp(?:.{4}){0,7}?avi[fs])|(?P<HEIC>.{4}ftyp(?:he[iv][cxms]|mif1|msf1))",
     re.DOTALL,
+)
+_VIDEO_SIGNATURE = (
+    rb"(?s).{4}(?:ftyp(?!M4[ABP] )|moov|mdat)|\x1aE\xdf\xa3|RIFF.{4}AVI |\0\0\x01\xba"
+    rb"|G.{187}G.{187}G|.{4}G.{191}G.{191}G"
 )
 # These are called directly, since `Image.open` applies a process-wide size limit below ours.
 _OPENERS = {
@@ -50,12 +58,18 @@ def identify(start: bytes) -> str | None:
     return match.lastgroup if match else None
 
 
+def starts_a_video(start: bytes) -> bool:
+    return identify(start) is None and re.match(_VIDEO_SIGNATURE, start) is not None
+
+
 def open_image(file: IO[bytes]) -> ImageFile.ImageFile:
     """Read a picture's header, and none of its pixels."""
     file.seek(0)
     start = file.read(SIGNATURE_BYTES)
     name = identify(start)
     if name is None:
+        if starts_a_video(start):
+            raise PictureError("a video, not a picture")
         formats = ", ".join(_OPENERS)
         raise PictureError(f"not a picture ({formats})" if start else "the file is empty")
     if name == "RAW" or (name == "TIFF" and _holds_sensor_data(file)):

@@ -3,7 +3,7 @@
 from mien.results import ATTRIBUTES, Face
 
 # What anyone can see. Judgements such as `attractive` or `chubby` appear only in the data.
-_VISIBLE = {
+VISIBLE = {
     "smiling": "smiling",
     "eyeglasses": "glasses",
     "wearing_hat": "hat",
@@ -19,8 +19,8 @@ _VISIBLE = {
     "brown_hair": "brown hair",
     "gray_hair": "gray hair",
 }
-_JUDGEMENTS = set(ATTRIBUTES) - set(_VISIBLE)
-_LIKELY = 0.6
+_JUDGEMENTS = set(ATTRIBUTES) - set(VISIBLE)
+LIKELY = 0.6
 
 
 def age(face: Face) -> str:
@@ -38,8 +38,8 @@ def expression(face: Face) -> str:
 
 
 def visible(face: Face) -> list[str]:
-    words = [word for name, word in _VISIBLE.items() if face.attributes[name] > _LIKELY]
-    if 1 - face.attributes["no_beard"] > _LIKELY and not {"mustache", "goatee"} & set(words):
+    words = [word for name, word in VISIBLE.items() if face.attributes[name] > LIKELY]
+    if 1 - face.attributes["no_beard"] > LIKELY and not {"mustache", "goatee"} & set(words):
         words.append("facial hair")
     return words
 
@@ -52,6 +52,10 @@ def custom(face: Face) -> list[str]:
         for label, probability in answers.items()
         if probability > 0.5 and label not in _JUDGEMENTS
     ]
+
+
+def track(face: Face) -> str:
+    return "" if face.track is None else f"#{face.track} "
 
 
 def printable(text: str) -> str:

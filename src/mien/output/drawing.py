@@ -44,13 +44,13 @@ def _caption(
     """Write as many lines as fit without hiding a face or a caption; return the space now taken."""
     words = captions.custom(face) + captions.visible(face)
     lines = [
-        f"{captions.sex(face)}, {captions.age(face)}",
+        f"{captions.track(face)}{captions.sex(face)}, {captions.age(face)}",
         captions.expression(face),
         *(", ".join(words[start : start + 2]) for start in range(0, len(words), 2)),
     ]
     brief = f"{captions.sex(face).split()[0]}, {face.age.years:.0f}\n{face.expression.likeliest}"
     padding = font.size / 4
-    for text in ("\n".join(lines), "\n".join(lines[:2]), brief):
+    for text in ("\n".join(lines), "\n".join(lines[:2]), captions.track(face) + brief):
         size = np.add(canvas.multiline_textbbox((0, 0), text, font)[2:], 2 * padding)
         corners = np.array(
             [

@@ -1,25 +1,24 @@
 """The journal of a run with `-o`: JSON lines from which every format is rendered.
 
 The first line holds the format version, the weights' hashes and the settings. Each later line is
-one input. Lines are only ever added, so a kill can cost no more than the last one.
+one input, or a frame of the video whose own line follows. Lines are only ever added, so a kill can
+cost no more than the last input.
 """
 
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from mien.errors import UsageError
-from mien.output.worklist import Input, Worklist
+from mien.output.entry import Entry, Input
+from mien.output.rows import Value
+from mien.output.worklist import Worklist
 from mien.results import Result
 
 JOURNAL_FORMAT = 1
-
-
-def journal_path(output: Path) -> Path:
-    return output.with_name(f"{output.name}.journal")
 
 
 class Journal:
@@ -28,6 +27,7 @@ class Journal:
     ) -> None:
         self._path = path
         self._worklist = worklist
+        self._first_frame: int | None = None
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = open(path, "a+b")  # noqa: SIM115
         try:
@@ -43,19 +43,37 @@ class Journal:
     def close(self) -> None:
         self._file.close()
 
-    def add(self, item: Input, result: Result | None) -> None:
-        """Record a result, or None for an input that `--where` left out."""
+    def add(self, item: Input, entry: Entry) -> None:
         offset = self._file.tell()
-        fields = result and result.to_dict()
-        self._write({"source": item.source, "stamp": item.stamp, "result": fields})
-        self._worklist.finish(item.number, offset)
+        fields: dict[str, Any] = {"result": entry.result and entry.result.to_dict()}
+        if entry.thumbnails:
+            fields["thumbnails"] = entry.thumbnails
+        first_frame = self._first_frame or offset
+        self._first_frame = None if entry.is_last else first_frame
+        if entry.is_last:
+            if item.is_video:
+                fields |= {"frame_bytes": offset - first_frame, "tracks": entry.tracks}
+            self._write({"source": item.source, "stamp": item.stamp, **fields})
+            self._worklist.finish(item.number, offset)
+        elif entry.result:
+            self._write(fields)
 
-    def results(self) -> Iterator[Result]:
-        """The results of the worklist's inputs, in its order."""
+    def entries(self) -> Iterator[Entry]:
+        """The entries of the worklist's inputs, in its order."""
+        for offset, last in self._inputs():
+            if "frame_bytes" in last:
+                self._file.seek(offset - last["frame_bytes"])
+                while self._file.tell() < offset:
+                    yield _entry(json.loads(self._file.readline()))
+            yield _entry(last)
+
+    def tracks(self) -> Iterator[Sequence[Value]]:
+        return (row for _, fields in self._inputs() for row in fields.get("tracks", ()))
+
+    def _inputs(self) -> Iterator[tuple[int, dict[str, Any]]]:
         for offset in self._worklist.offsets():
             self._file.seek(offset)
-            if fields := json.loads(self._file.readline())["result"]:
-                yield Result.from_dict(fields)
+            yield offset, json.loads(self._file.readline())
 
     def _write(self, fields: Mapping[str, Any]) -> None:
         self._file.write(json.dumps(fields, separators=(",", ":")).encode() + b"\n")
@@ -71,28 +89,29 @@ class Journal:
                 raise UsageError(f"another run is writing {self._path}") from error
 
     def _recall(self, header: Mapping[str, Any]) -> int:
-        """Mark what is done in the worklist, and return where the last whole line ends."""
+        """Mark what is done in the worklist, and return where the last whole input ends."""
         self._file.seek(0)
-        end = 0
+        first = self._file.readline()
+        if not first.endswith(b"\n"):
+            return 0
+        self._check(first, header)
+        after = end = len(first)
+        last_hole = 0
         for line in self._file:
-            if not line.endswith(b"\n"):
-                break
-            if end == 0:
-                self._check(line, header)
-            else:
-                self._recall_entry(line, end)
-            end += len(line)
+            offset, after = after, after + len(line)
+            try:
+                fields = json.loads(line)
+            except ValueError:
+                # A power cut can leave a hole, whose input is simply done again.
+                last_hole = offset
+                continue
+            if "source" in fields and line.endswith(b"\n"):
+                end = after
+                # What could not be read is tried again, as the cause may have passed.
+                failed = fields["result"] and fields["result"]["error"]
+                if not failed and offset - fields.get("frame_bytes", 0) > last_hole:
+                    self._worklist.recall(fields["source"], fields["stamp"], offset)
         return end
-
-    def _recall_entry(self, line: bytes, offset: int) -> None:
-        try:
-            entry = json.loads(line)
-        except ValueError:
-            # A power cut can leave a hole, whose input is simply done again.
-            return
-        # What could not be read is tried again, as the cause may have passed.
-        if not (entry["result"] and entry["result"]["error"]):
-            self._worklist.recall(entry["source"], entry["stamp"], offset)
 
     def _check(self, line: bytes, header: Mapping[str, Any]) -> None:
         try:
@@ -111,3 +130,8 @@ class Journal:
                 f"cannot resume, as these have changed: {', '.join(changes)}; "
                 "--overwrite starts anew"
             )
+
+
+def _entry(fields: Mapping[str, Any]) -> Entry:
+    result = fields["result"] and Result.from_dict(fields["result"])
+    return Entry(result, fields.get("thumbnails", ()), is_last="source" in fields)

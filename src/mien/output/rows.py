@@ -1,6 +1,6 @@
 """Results as flat rows with plain column names, for tables and for `--where`."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from mien.analysis.custom import CustomModel
@@ -10,29 +10,35 @@ from mien.results import ATTRIBUTES, EXPRESSIONS, Face, Result
 Value = str | float | None
 
 _PICTURE_COLUMNS: dict[str, type] = {"source": str, "width": int, "height": int, "error": str}
+_VIDEO_COLUMNS: dict[str, type] = {"frame": int, "time": float, "track": int}
 _NUMBERS = ("x1", "y1", "x2", "y2", "score", "age", "age_low", "age_high", "female")
 _LANDMARKS = [f"landmark_{point}_{axis}" for point in range(68) for axis in "xy"]
 
 COLUMNS: dict[str, type] = {
     **_PICTURE_COLUMNS,
+    **_VIDEO_COLUMNS,
     **dict.fromkeys(_NUMBERS, float),
     "expression": str,
     **dict.fromkeys([*EXPRESSIONS, *ATTRIBUTES, *_LANDMARKS], float),
 }
 
 
-def columns_with(models: Iterable[CustomModel]) -> dict[str, type]:
-    """`COLUMNS`, and then `model.label` for each answer of the custom models."""
-    names = [_encodable(f"{model.name}.{key}") or "" for model in models for key in model.keys]
+def columns_with(models: Iterable[CustomModel], video: bool = True) -> dict[str, type]:
+    """`COLUMNS`, and then `model.label` for each answer of the custom models.
+
+    A table of pictures alone goes without the columns of `video`.
+    """
+    names = [encodable(f"{model.name}.{key}") or "" for model in models for key in model.keys]
     if len(set(names)) < len(names):
         raise UsageError("two models' answers would share a column; rename one of the files")
-    return COLUMNS | dict.fromkeys(names, float)
+    kept = {name: kind for name, kind in COLUMNS.items() if video or name not in _VIDEO_COLUMNS}
+    return kept | dict.fromkeys(names, float)
 
 
-def face_row(result: Result, face: Face) -> list[Value]:
+def face_row(result: Result, face: Face, video: bool = True) -> list[Value]:
     """One face's values, in the order of the columns."""
     return [
-        *_picture_values(result),
+        *_place(result, face.track, video),
         *face.box,
         face.score,
         face.age.years,
@@ -47,18 +53,22 @@ def face_row(result: Result, face: Face) -> list[Value]:
     ]
 
 
-def rows(result: Result, columns: Sized) -> Iterator[list[Value]]:
+def rows(result: Result, columns: Mapping[str, type]) -> Iterator[list[Value]]:
     """One row a face, or one for a picture that has none."""
+    video = "frame" in columns
     for face in result.faces:
-        yield face_row(result, face)
+        yield face_row(result, face, video)
     if not result.faces:
-        yield _picture_values(result) + [None] * (len(columns) - len(_PICTURE_COLUMNS))
+        place = _place(result, None, video)
+        yield place + [None] * (len(columns) - len(place))
 
 
-def _picture_values(result: Result) -> list[Value]:
-    return [_encodable(result.source), result.width, result.height, _encodable(result.error)]
+def _place(result: Result, track: int | None, video: bool) -> list[Value]:
+    source, error = encodable(result.source), encodable(result.error)
+    moment = (result.frame, result.time, track) if video else ()
+    return [source, result.width, result.height, error, *moment]
 
 
-def _encodable(text: str | None) -> str | None:
+def encodable(text: str | None) -> str | None:
     """A file's name may hold bytes that are not UTF-8."""
     return text and text.encode(errors="backslashreplace").decode()

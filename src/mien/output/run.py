@@ -2,69 +2,63 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from mien.analysis.analyzer import Analyzer
-from mien.errors import PictureError, UsageError
+from mien.errors import UsageError
 from mien.files import replacing
-from mien.media.finding import Finder
-from mien.media.picture import Picture
-from mien.output.journal import Journal, journal_path
-from mien.output.pictures import Crops, Drawings, PictureFolder
-from mien.output.rows import columns_with
+from mien.media.finding import Finder, is_video, require_video
+from mien.output.destinations import EXISTS, Destinations
+from mien.output.entry import count
+from mien.output.job import Job
+from mien.output.rows import Value, columns_with
 from mien.output.tables import writer_for
-from mien.output.where import Where
-from mien.output.worklist import Input, Worklist
-from mien.parallel import ordered_map
+from mien.output.worklist import Worklist
 from mien.results import Result
 
-_EXISTS = "{} exists; pass --overwrite to replace it"
-_OR_RESUME = ", or --resume to go on from it"
+if TYPE_CHECKING:
+    from mien.output.journal import Journal
 
-
-@dataclass(frozen=True)
-class Destinations:
-    output: Path | None = None
-    draw: Path | None = None
-    crops: Path | None = None
-    where: str | None = None
-    overwrite: bool = False
-    resume: bool = False
+_NO_INPUT = "found no pictures or videos"
 
 
 class Run:
-    """Entering it lists the inputs and makes every check, before anything is written."""
+    """Entering it lists the inputs and makes every check, before anything is written.
+
+    `done` counts the finished inputs, and the finished share of a video.
+    """
 
     def __init__(self, analyzer: Analyzer, paths: Iterable[str], to: Destinations) -> None:
-        self._analyzer = analyzer
+        self.tally: Counter[str] = Counter()
+        self.done = 0.0
+        self._job = Job(analyzer, to)
         self._paths = paths
         self._to = to
-        self._columns = columns_with(analyzer.custom)
-        self._where = None if to.where is None else Where(to.where, self._columns)
-        self._write = to.output and writer_for(to.output)
-        self._folders: list[PictureFolder] = [
-            kind(path) for kind, path in ((Drawings, to.draw), (Crops, to.crops)) if path
-        ]
-        self._finder = Finder(lambda path: any(folder.owns(path) for folder in self._folders))
+        folders = self._job.folders
+        self._finder = Finder(lambda path: any(f.owns(path) for f in folders), videos=True)
         self._given = hashlib.sha256()
         self._journal: Journal | None = None
+        self._tracks: list[Sequence[Value]] = []
 
     def __enter__(self) -> Self:
-        self._check_output()
+        self._to.check()
+        if self._to.output:
+            self._check_output(self._to.output)
         with ExitStack() as stack:
+            self._stack = stack
             self.worklist = stack.enter_context(closing(Worklist(self._sources())))
             if not self.worklist.total:
-                raise UsageError(f"found no pictures{self.passed_over and f'; {self.passed_over}'}")
-            for folder in self._folders:
-                folder.path.mkdir(parents=True, exist_ok=True)
+                raise UsageError("; ".join(filter(None, [_NO_INPUT, self.passed_over])))
+            self._columns = columns_with(self._job.analyzer.custom, self.worklist.has_video)
             if self._to.output:
-                path = journal_path(self._to.output)
-                journal = Journal(path, self._settings(), self.worklist, self._to.resume)
-                self._journal = stack.enter_context(closing(journal))
+                self._open_output(self._to.output)
+            for folder in self._job.folders:
+                folder.path.mkdir(parents=True, exist_ok=True)
+            self.done = self.tally["earlier"]
             self._stack = stack.pop_all()
         return self
 
@@ -77,69 +71,74 @@ class Run:
         return kinds and f"passed over {kinds}"
 
     def results(self) -> Iterator[Result | None]:
-        """Do the waiting inputs, in order. One that `--where` leaves out gives None."""
-        work = ordered_map(self._process, self.worklist.waiting(), self._analyzer.threads)
-        for item, result in self._stack.enter_context(closing(work)):
+        """Do the waiting inputs, in order. What `--where` leaves out gives None."""
+        threads = min(self._job.analyzer.threads, self.worklist.total)
+        work = self._job.entries(self.worklist.waiting(), threads)
+        finished = self.done
+        for item, entry in self._stack.enter_context(closing(work)):
             if self._journal:
-                self._journal.add(item, result)
-            yield result
+                self._journal.add(item, entry)
+            elif self._to.summary:
+                self._tracks += entry.tracks
+            count(self.tally, item, entry)
+            self.done = finished + entry.share
+            finished += entry.is_last
+            yield entry.result
 
     def write_output(self) -> None:
-        if self._to.output and self._write and self._journal:
-            with replacing(self._to.output) as partial:
-                self._write(self._journal.results(), self._columns, partial)
+        if self._to.output:
+            self._finish_output(self._to.output)
+        if self._to.summary:
+            from mien.output.summary import write_summary
 
-    def _process(self, item: Input) -> tuple[Input, Result | None]:
-        try:
-            with Picture(item.source) as picture:
-                result = self._analyzer.describe(picture)
-                kept = self._where.apply(result) if self._where else result
-                for folder in self._folders:
-                    folder.replace(item.source, picture, kept)
-                return item, kept
-        except PictureError as error:
-            return item, Result(item.source, error=str(error))
+            write_summary(self._all_tracks(), self._to.summary)
 
-    def _check_output(self) -> None:
+    def _journal_path(self, output: Path) -> Path:
+        return output.with_name(f"{output.name}.journal")
+
+    def _check_output(self, output: Path) -> None:
+        if not self._to.is_gallery:
+            writer_for(output)
+        if output.is_dir():
+            raise UsageError(f"{output} is a folder")
+        self._to.check_output(self._journal_path(output), os.path.lexists(output))
+
+    def _open_output(self, output: Path) -> None:
+        from mien.output.journal import Journal
+
+        settings = {"inputs": self._given.hexdigest(), **self._job.settings()}
+        journal = Journal(self._journal_path(output), settings, self.worklist, self._to.resume)
+        self._journal = self._stack.enter_context(closing(journal))
+        self.tally["earlier"] = self.worklist.count_done()
+
+    def _finish_output(self, output: Path) -> None:
+        assert self._journal
+        entries = self._journal.entries()
+        with replacing(output) as partial:
+            if self._to.is_gallery:
+                from mien.output.gallery import write_gallery
+
+                self.tally["not shown"] = write_gallery(entries, output.stem, partial)
+            else:
+                results = (entry.result for entry in entries if entry.result)
+                writer_for(output)(results, self._columns, partial)
+
+    def _all_tracks(self) -> Iterable[Sequence[Value]]:
+        return self._journal.tracks() if self._journal else self._tracks
+
+    def _sources(self) -> Iterator[tuple[str, bool]]:
         to = self._to
-        if to.resume and to.overwrite:
-            raise UsageError("choose one of --resume and --overwrite")
-        if not to.output:
-            if to.resume:
-                raise UsageError("--resume needs the -o of the run to go on from")
-            return
-        journal = journal_path(to.output)
-        if to.output.is_dir():
-            raise UsageError(f"{to.output} is a folder")
-        if to.resume and to.output.exists() and not journal.exists():
-            raise UsageError(f"cannot resume without {journal}; --overwrite starts anew")
-        for path in (to.output, journal):
-            if os.path.lexists(path) and not (to.overwrite or to.resume):
-                raise UsageError(_EXISTS.format(path) + _OR_RESUME)
-
-    def _sources(self) -> Iterator[str]:
-        to = self._to
-        resumed = to.resume and to.output and journal_path(to.output).exists()
+        resumed = to.resume and to.output and self._journal_path(to.output).exists()
         for path in self._paths:
             if "\0" in path:
                 raise UsageError("a path holds a zero byte; list one a line, in UTF-8")
             self._given.update(os.fsencode(path) + b"\0")
             for source in self._finder.expand(path):
-                for folder in self._folders:
+                if video := is_video(source):
+                    require_video()
+                for folder in self._job.folders:
                     if folder.owns(source):
                         raise UsageError(f"the input {source} is itself an output in {folder.path}")
-                    if not (to.overwrite or resumed) and (existing := folder.existing(source)):
-                        raise UsageError(_EXISTS.format(existing[0]))
-                yield source
-
-    def _settings(self) -> dict[str, Any]:
-        to = self._to
-        return {
-            "weights": [network.digest for network in self._analyzer.networks],
-            "models": [[custom.name, custom.model.digest] for custom in self._analyzer.custom],
-            "inputs": self._given.hexdigest(),
-            **asdict(self._analyzer.settings),
-            "where": to.where,
-            "draw": to.draw and os.path.normpath(to.draw),
-            "crops": to.crops and os.path.normpath(to.crops),
-        }
+                    if not (to.overwrite or resumed) and (old := folder.existing(source, video)):
+                        raise UsageError(EXISTS.format(old))
+                yield source, video

@@ -1,8 +1,7 @@
 """Writing results as JSON Lines, CSV or Parquet."""
 
-import csv
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -29,8 +28,8 @@ def writer_for(path: Path) -> Writer:
         case ".parquet":
             with needs_extra("parquet", "Parquet"):
                 import pyarrow.parquet  # noqa: F401
-            return _write_parquet
-    raise UsageError(f"cannot tell the format of {path}; end it in .jsonl, .csv or .parquet")
+            return write_parquet
+    raise UsageError(f"cannot tell the format of {path}; end it in .html, .jsonl, .csv or .parquet")
 
 
 def _all_rows(results: Iterable[Result], columns: Mapping[str, type]) -> Iterator[list[Value]]:
@@ -43,10 +42,16 @@ def _write_jsonl(results: Iterable[Result], columns: Mapping[str, type], path: P
 
 
 def _write_csv(results: Iterable[Result], columns: Mapping[str, type], path: Path) -> None:
+    write_csv(columns, _all_rows(results, columns), path)
+
+
+def write_csv(names: Iterable[str], table: Iterable[Sequence[Value]], path: Path) -> None:
+    import csv
+
     with open(path, "w", encoding="utf-8", newline="") as file:
         # Quoted text stays in one cell even where a spreadsheet splits at semicolons.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        for row in chain([columns], _all_rows(results, columns)):
+        for row in chain([names], table):
             writer.writerow([_inert(value) if isinstance(value, str) else value for value in row])
 
 
@@ -55,7 +60,13 @@ def _inert(text: str) -> Value:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@", "'")) else text
 
 
-def _write_parquet(results: Iterable[Result], columns: Mapping[str, type], path: Path) -> None:
+def write_parquet(
+    results: Iterable[Result],
+    columns: Mapping[str, type],
+    path: Path,
+    notes: Callable[[], dict[str, str]] = dict,
+) -> None:
+    """`notes` is asked for the file's metadata once the results are written."""
     import pyarrow
     import pyarrow.parquet
 
@@ -65,3 +76,4 @@ def _write_parquet(results: Iterable[Result], columns: Mapping[str, type], path:
     with open(path, "wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
         while group := list(islice(waiting, _ROWS_A_GROUP)):
             writer.write_table(pyarrow.table(list(zip(*group, strict=True)), schema=schema))
+        writer.add_key_value_metadata(notes())

@@ -25,12 +25,12 @@ def print_table(results: Iterable[Result]) -> None:
             pad_edge=False,
             show_header=index == 0,
         )
-        name = Text(captions.printable(result.source or ""))
+        moment = "" if result.time is None else f" {result.time:.2f} s"
+        name = Text(captions.printable(result.source or "") + moment)
         for face in result.faces:
             words = captions.age(face), captions.sex(face), captions.expression(face)
-            table.add_row(
-                name, *words, Text(", ".join(captions.custom(face) + captions.visible(face)))
-            )
+            visible = ", ".join(captions.custom(face) + captions.visible(face))
+            table.add_row(name, *words, Text(captions.track(face) + visible))
             name = Text()
         if not result.faces:
             table.add_row(name, Text("error", "red") if result.error else Text("no face", "dim"))

@@ -115,7 +115,8 @@ class Where:
                 index = int(name[1:])
                 if self._types[index] is str:
                     return lambda row: row[index] or "", True
-                return operator.itemgetter(index), False
+                # A picture has no time or track, so no such comparison holds for it.
+                return lambda row: nan if row[index] is None else row[index], False
             case ast.Constant(value=float() | str() as constant):
                 return lambda row: constant, isinstance(constant, str)
             case ast.UnaryOp(op=ast.USub(), operand=operand):

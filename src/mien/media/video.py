@@ -1,0 +1,140 @@
+"""A video as a viewer sees it: upright frames of square pixels, at their true times."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from math import floor
+from typing import Self
+
+import av
+from av.video.reformatter import VideoReformatter
+from PIL import Image
+
+from mien.errors import PictureError
+from mien.media import pixels
+from mien.media.cuts import GLIMPSE_SIZE, Shots
+from mien.media.decoding import Decoder, check_size
+
+# From the signs of a display matrix's a, b, c and d to the EXIF orientation that does the same.
+_ORIENTATIONS = {
+    (-1, 0, 0, 1): 2,
+    (-1, 0, 0, -1): 3,
+    (1, 0, 0, -1): 4,
+    (0, 1, 1, 0): 5,
+    (0, 1, -1, 0): 6,
+    (0, -1, -1, 0): 7,
+    (0, -1, 1, 0): 8,
+}
+# Matroska rounds its times to this.
+_TICK = 0.001
+_USUAL_RATE = 25
+
+
+@dataclass(slots=True)
+class Frame:
+    """It stands for the video from `time` to `until`. `shot` goes up at each cut."""
+
+    number: int
+    time: float
+    until: float
+    shot: int
+    _stored: av.VideoFrame
+    _width: int
+
+    def image(self) -> Image.Image:
+        """Made anew at each call, since a frame that waits takes far less memory as stored."""
+        stored, size = self._stored, (self._width, self._stored.height)
+        plane = stored.reformat(*size, "rgb24", threads=1).planes[0]
+        image = Image.frombytes("RGB", size, memoryview(plane), "raw", "RGB", plane.line_size)
+        if stored.interlaced_frame:
+            # The two fields show different moments, so keep one.
+            field = image.resize((size[0], -(-size[1] // 2)), Image.Resampling.NEAREST)
+            image = field.resize(size, Image.Resampling.BILINEAR)
+        return pixels.upright(image, _orientation(stored))
+
+
+class Video:
+    """Use it as a context manager. Once its frames are read, `error` names any damage."""
+
+    def __init__(self, path: str, fps: float | None = None, threads: int = 1) -> None:
+        self.path = path
+        self.fps = fps
+        self.threads = threads
+        self.error: str | None = None
+
+    def __enter__(self) -> Self:
+        self._decoder = Decoder(self.path, self.threads)
+        container, stream = self._decoder.container, self._decoder.stream
+        self.origin = (container.start_time or 0) / av.time_base
+        self.seconds = (container.duration or 0) / av.time_base
+        self.rate = stream.guessed_rate or Fraction(_USUAL_RATE)
+        self._aspect = stream.sample_aspect_ratio or 1
+        self._tick = float(stream.time_base or 0)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._decoder.close()
+
+    def frames(self) -> Iterator[Frame]:
+        """Every good frame, or the first in each 1 / `fps` seconds. Damage raises nothing."""
+        held: Frame | None = None
+        last_number = last_slot = -1
+        try:
+            for frame in self._good_frames():
+                if held and frame.number == last_number + 1:
+                    held.until = frame.time
+                slot = floor((frame.time + _TICK) * self.fps) if self.fps else frame.number
+                if held and slot == last_slot:
+                    held.until = frame.until
+                else:
+                    yield from [held] if held else ()
+                    held = frame
+                last_number, last_slot = frame.number, slot
+        except (PictureError, av.FFmpegError) as error:
+            self.error = getattr(error, "strerror", None) or str(error)
+        if held:
+            yield held
+
+    def _good_frames(self) -> Iterator[Frame]:
+        shots, scaler = Shots(), VideoReformatter()
+        origin, frame, damaged_from = self.origin, None, None
+        for number, stored in enumerate(self._decoder.frames()):
+            expected = frame.until if frame else 0.0
+            if stored is None:
+                damaged_from = expected if damaged_from is None else damaged_from
+                continue
+            stamp = self._decoder.stamp(stored)
+            time = expected if stamp is None else max(stamp * self._tick - origin, 0.0)
+            if frame and stamp is not None and time <= frame.time:
+                if stamp * self._tick - origin < frame.time - 1:
+                    # Recordings that were joined start their clocks again.
+                    origin, time = stamp * self._tick - expected, expected
+                else:
+                    time = frame.time + _TICK
+            width = max(round(stored.width * self._aspect), 1)
+            check_size(width, stored.height)
+            # Every frame is looked at, since between sampled ones any movement is like a cut.
+            glimpse = scaler.reformat(
+                stored, *GLIMPSE_SIZE, "rgb24", interpolation="AREA", threads=1
+            )
+            until = time + (stored.duration * self._tick or 1 / self.rate)
+            frame = Frame(number, time, until, shots.see(glimpse.to_ndarray()), stored, width)
+            yield frame
+        if frame is None:
+            raise PictureError("damaged or truncated: no frame can be read")
+        if self._decoder.truncated:
+            raise PictureError(f"truncated: the file ends early, after {frame.until:.2f} s")
+        if self._decoder.damaged:
+            start = frame.until if damaged_from is None else damaged_from
+            raise PictureError(f"damaged or truncated: frames are missing, first at {start:.2f} s")
+
+
+def _orientation(stored: av.VideoFrame) -> int:
+    matrix = stored.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return 1
+    turn = struct.unpack_from("=2i4x2i", matrix)
+    largest = max(map(abs, turn)) or 1
+    a, b, c, d = (round(value / largest) for value in turn)
+    return _ORIENTATIONS.get((a, b, c, d), 1)
