@@ -1,0 +1,86 @@
+"""The HTTP API, and the page that uses it."""
+
+import asyncio
+import logging
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import python_multipart  # noqa: F401  Starlette would miss it only at the first upload.
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse
+
+import mien
+from mien.analysis.analyzer import Analyzer
+from mien.errors import PictureError
+from mien.media.formats import RAW_REFUSAL, RAW_SUFFIXES
+from mien.output.page import page_halves
+from mien.output.tables import json_line
+from mien.server import schema
+from mien.server.intake import MAX_MEGABYTES, Intake
+
+log = logging.getLogger(__name__)
+
+_REFUSALS = {
+    400: "The form is malformed, or holds more than one file.",
+    408: "The upload stalled.",
+    413: f"The upload is over {MAX_MEGABYTES} MB.",
+    422: "There is no `file`, or it cannot be read as a picture.",
+    503: "The queue is full. Try again after `Retry-After` seconds.",
+}
+# Another site must not frame the page, and so borrow its webcam button.
+_PAGE_HEADERS = {"Content-Security-Policy": "frame-ancestors 'none'"}
+
+
+def create_app(analyzer: Analyzer) -> FastAPI:
+    app = FastAPI(
+        title="Mien",
+        version=mien.__version__,
+        # These two pages load their scripts from an outside host.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    intake = Intake(analyzer.threads)
+    pool = ThreadPoolExecutor(analyzer.threads, thread_name_prefix="mien")
+    page = "".join(page_halves("Mien", __package__, "page", may_fetch=True))
+
+    @app.post(
+        "/analyze",
+        response_model=schema.Result,
+        responses={
+            status: {"model": schema.Refusal, "description": description}
+            for status, description in _REFUSALS.items()
+        },
+        openapi_extra={"requestBody": schema.UPLOAD},
+    )
+    async def analyze(request: Request) -> Response:
+        """Describe every face in one picture."""
+        async with intake.upload(request) as upload:
+            line = await asyncio.wrap_future(pool.submit(_answer, analyzer, *upload))
+        return Response(line, media_type="application/json")
+
+    @app.get("/health")
+    async def health() -> schema.Health:
+        """Say that the server is up. It answers even while the queue is full."""
+        models = [model.name for model in analyzer.custom]
+        return {"status": "ok", "version": mien.__version__, "models": models}
+
+    @app.get("/", include_in_schema=False)
+    async def home() -> HTMLResponse:
+        return HTMLResponse(page, headers=_PAGE_HEADERS)
+
+    return app
+
+
+def _answer(analyzer: Analyzer, name: str | None, content: bytes) -> str:
+    try:
+        if os.path.splitext(name or "")[1].lower() in RAW_SUFFIXES:
+            raise PictureError(RAW_REFUSAL)
+        return json_line(replace(analyzer.analyze(content), source=name))
+    except PictureError as error:
+        refusal = HTTPException(422, str(error))
+    except Exception as error:
+        log.error("a picture could not be analyzed: %r", error)
+        refusal = HTTPException(500, "the picture could not be analyzed")
+    raise refusal

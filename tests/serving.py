@@ -1,0 +1,21 @@
+"""Running the real server on a free port of loopback."""
+
+import re
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+
+@contextmanager
+def serving(*arguments, **options):
+    command = [sys.executable, "-m", "mien", "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as server:
+        try:
+            first_line = server.stderr.readline()
+            assert "serving on" in first_line, first_line + server.stderr.read()
+            server.url = re.search(r"http://[^;]+", first_line)[0]
+            yield server
+        finally:
+            server.send_signal(signal.SIGTERM)
+        assert server.stderr.read() == ""
