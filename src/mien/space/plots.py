@@ -6,7 +6,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mien.files import replacing
-from mien.geometry import Array
 from mien.space.faces import as_bytes
 from mien.space.fisher import Discrimination
 from mien.space.sheets import signed
@@ -14,15 +13,15 @@ from mien.space.sheets import signed
 _SIDES = (("#d55e00", "^"), ("#0072b2", "o"))
 
 
-def draw_plane(axes: Axes, scores: dict[str, Array], inside: Array, names: tuple[str, str]) -> None:
+def draw_plane(axes: Axes, found: Discrimination) -> None:
     """Each face by its two scores. Either discriminant alone divides at its line."""
     for side, (colour, marker) in enumerate(_SIDES):
-        x, y = (scores[part][inside == side] for part in ("appearance", "geometry"))
+        x, y = (found.scores[part][found.inside == side] for part in ("appearance", "geometry"))
         axes.scatter(x, y, 14, colour, marker=marker, alpha=0.65, linewidths=0)
     for line in (axes.axhline, axes.axvline):
         line(0, color="grey", linewidth=0.8)
     axes.set(xlabel="appearance score", ylabel="geometry score")
-    for text in axes.legend(axes.collections, [f" {name}" for name in names]).get_texts():
+    for text in axes.legend(axes.collections, found.names).get_texts():
         text.set_parse_math(False)
 
 
@@ -36,7 +35,7 @@ def write_discrimination(found: Discrimination, path: Path) -> None:
         panels[panel].imshow(as_bytes(picture), "gray", vmin=0, vmax=255, interpolation="lanczos")
         panels[panel].set_title(title, parse_math=False)
         panels[panel].set_axis_off()
-    draw_plane(panels["P"], found.scores, found.inside, found.names)
+    draw_plane(panels["P"], found)
     right = ", ".join(f"{part} {share.value:.1%}" for part, share in found.accuracy.items())
     panels["P"].set_title(f"{len(found.rows):,} faces, {found.basis}\nright by {right}")
     with replacing(path) as partial:

@@ -26,7 +26,7 @@ _SHAPES_A_STEP = 64
 _STEPS_A_FACE = 2.5
 _MOST_STEPS = 6000
 _PICTURE_SCHEDULE = Schedule(learning_rate=4e-3, weight_decay=1.0, checks=4)
-_SHAPE_SCHEDULE = Schedule(learning_rate=1e-2, weight_decay=0.3, checks=4, optimiser="adamw")
+_SHAPE_SCHEDULE = Schedule(learning_rate=3e-3, weight_decay=0.3, checks=4, optimiser="adamw")
 _ENOUGH_FOR_SCALES = 1000
 
 
@@ -35,7 +35,7 @@ def learn(model: _Autoencoder, items: Array, checkpoint: Path | None) -> tuple[A
     log.info("training the %s autoencoder", model.subject)
     shapes = model.subject == "shape"
     steps = model.steps or min(round(_STEPS_A_FACE * len(items)), _MOST_STEPS)
-    items = (variation.with_mirrored_shapes if shapes else variation.with_mirrored_pictures)(items)
+    items = items if shapes else variation.with_mirror_images(items)
     mean, components = principal_components(items, model.n_components)
     offsets = as_floats(items[:: len(items) // _ENOUGH_FOR_SCALES + 1]) - mean
     spread = float(offsets.std())

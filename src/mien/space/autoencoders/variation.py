@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from mien.geometry import MIRRORED_68, Array
+from mien.geometry import Array
 from mien.space.faces import as_bytes, as_floats
 
 # Beyond so many items, mirror images add little but memory.
@@ -13,7 +13,7 @@ _BRIGHTNESS = 0.2
 _TINT = 0.08
 
 
-def with_mirrored_pictures(pictures: Array) -> Array:
+def with_mirror_images(pictures: Array) -> Array:
     """Only the difference from the mean is mirrored, so the outline stays where it is."""
     pictures = as_bytes(pictures)
     mean = pictures.mean(axis=0, dtype=np.float32) / 255
@@ -27,14 +27,6 @@ def with_mirrored_pictures(pictures: Array) -> Array:
         for picture in pictures[: max(_ENOUGH - len(pictures), 0)]
     ]
     return np.concatenate([pictures, mirrored]) if mirrored else pictures
-
-
-def with_mirrored_shapes(shapes: Array) -> Array:
-    """Only for the 68 points is it known which mirrors which."""
-    if shapes.shape[1] != len(MIRRORED_68):
-        return shapes
-    mean = shapes.mean(axis=0)
-    return np.concatenate([shapes, mean + (shapes - mean)[:, MIRRORED_68] * (-1, 1)])
 
 
 def drawn(items: Array, count: int, random: Generator) -> Array:
