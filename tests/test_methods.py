@@ -16,14 +16,18 @@ from mien.methods import METHODS, method_named
 from mien.methods.splits import copies, fingerprint, folds, linked_groups
 from mien.methods.targets import heads_for, log_loss
 
-QUICK = {"finetune": {"batch_size": 12}}
+QUICK = {
+    "finetune": {"batch_size": 12},
+    "rcodean": {"width": 32, "batch_size": 12, "learning_rate": 0.003},
+    "squeezenet": {"width": 0.25, "size": 48, "batch_size": 16, "epochs": 80},
+}
 
 
 @pytest.fixture(scope="module")
 def pictures(astronaut, face):
     """Forty views of the astronaut, of which every second wears a mask."""
     return [
-        (paint_mask(astronaut, face, index) if index % 2 else astronaut)
+        (paint_mask(astronaut, face, index % 8) if index % 2 else astronaut)
         .rotate(index - 20, Image.BILINEAR, center=(225, 120))
         .crop((100, 0, 350, 260))
         .resize((160 + 2 * index, 166 + 2 * index))

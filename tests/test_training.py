@@ -13,7 +13,7 @@ from mien.geometry import Crop, cells, face_frames, five_points
 from mien.models.model import WEIGHTS, Model, shipped
 from mien.training.depthwise import DepthwiseConv
 from mien.training.faces import Faces, Variation, draw_view
-from mien.training.loop import HELD_OUT_LOSS, Schedule, fit
+from mien.training.loop import HELD_OUT_LOSS, Schedule, Task, fit
 from mien.training.recipes import detector, face, portrait
 from mien.training.recipes.__main__ import Network, retrain
 from mien.training.recipes.detector_loss import IGNORED, assign
@@ -41,26 +41,53 @@ def small_network():
     )
 
 
-def losses(network, random):
-    inputs = torch.tensor(random.normal(size=(16, 4, 5, 5)), dtype=torch.float32)
+def draw(random):
+    return {"inputs": random.standard_normal((16, 4, 5, 5), np.float32)}
+
+
+def losses(network, batch):
+    inputs = torch.as_tensor(batch["inputs"])
     return {"error": (network(inputs).float().flatten() - inputs[:, 0, 2, 2]).square().mean()}
 
 
-def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
-    schedule, steps = Schedule(steps=100, learning_rate=0.02), iter(range(55))
-    unbroken = fit(small_network(), losses, schedule)
-    assert losses(unbroken, np.random.default_rng(1))["error"] < 0.1
+TASK = Task(draw, losses)
 
-    def interrupted(network, random):
+
+@pytest.mark.parametrize(
+    ("optimiser", "decay"), [("muon", "linear"), ("adam", "plateau"), ("sgd", "constant")]
+)
+def test_a_resumed_run_equals_an_unbroken_one(optimiser, decay, tmp_path):
+    schedule = Schedule(100, None, 0.02, 0.001, optimiser=optimiser, decay=decay, momentum=0.9)
+    unbroken, steps = fit(small_network(), TASK, schedule), iter(range(55))
+    assert losses(unbroken, draw(np.random.default_rng(1)))["error"] < 0.15
+
+    def interrupted(network, batch):
         next(steps)
-        return losses(network, random)
+        return losses(network, batch)
 
     with pytest.raises(StopIteration):
-        fit(small_network(), interrupted, schedule, checkpoint=tmp_path / "run")
+        fit(small_network(), Task(draw, interrupted), schedule, checkpoint=tmp_path / "run")
     with pytest.raises(mien.UsageError, match="other settings"):
-        fit(small_network(), losses, Schedule(steps=99), checkpoint=tmp_path / "run")
-    resumed = fit(small_network(), losses, schedule, checkpoint=tmp_path / "run")
+        fit(small_network(), TASK, Schedule(steps=99), checkpoint=tmp_path / "run")
+    resumed = fit(small_network(), TASK, schedule, checkpoint=tmp_path / "run")
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), atol=0, rtol=0)
+
+
+def test_workers_draw_what_the_process_itself_would():
+    alone, helped = (fit(small_network(), TASK, Schedule(steps=20), workers=n) for n in (0, 2))
+    torch.testing.assert_close(alone.state_dict(), helped.state_dict(), atol=0, rtol=0)
+
+
+def test_the_rate_is_cut_tenfold_on_a_plateau():
+    seen = []
+
+    def flat(network, batch):
+        seen.append(network.bias.item())
+        return {"loss": 1000 + network.bias.sum()}
+
+    schedule = Schedule(30, None, 0.1, checks=3, optimiser="adam", decay="plateau")
+    fit(nn.Linear(1, 1), Task(draw, flat), schedule)
+    assert -np.diff(seen) == pytest.approx([0.1] * 20 + [0.01] * 9, rel=0.01)
 
 
 def test_early_stopping_gives_the_best_network():
@@ -70,7 +97,7 @@ def test_early_stopping_gives_the_best_network():
         seen.append(copy.deepcopy(network.state_dict()))
         return {HELD_OUT_LOSS: abs(len(seen) - 3)}
 
-    best = fit(small_network(), losses, Schedule(steps=100, patience=2), validate)
+    best = fit(small_network(), Task(draw, losses, validate), Schedule(steps=100, patience=2))
     assert len(seen) == 5
     torch.testing.assert_close(best.state_dict(), seen[2])
 

@@ -8,6 +8,13 @@ from mien.media.crop import cut_all
 from mien.media.picture import Picture
 from mien.methods.method import Method
 
+# The span and drop of a square crop.
+FRAMINGS = {"head": (1.8, -0.12), "face": (1.1, -0.03)}
+
+
+def square_crop(side: int, framing: str) -> Crop:
+    return Crop(side, side, *FRAMINGS[framing])
+
 
 class CropMethod(Method):
     """It needs only a face's frame, so a study of many variants finds the faces once."""

@@ -14,7 +14,6 @@ from scipy.optimize import minimize
 from mien.analysis.describer import Description
 from mien.datasets import Label
 from mien.datasets.dataset import column
-from mien.errors import UsageError
 from mien.geometry import Array
 from mien.media.picture import Picture
 from mien.methods.method import Method
@@ -62,8 +61,7 @@ class Head(Method):
         super().check_settings()
         self._require_choice("network", ("auto", *_NETWORKS))
         self._require_choice("features", ("auto", *_FEATURES))
-        if not 0 <= self.penalty < np.inf:
-            raise UsageError(f"penalty must be 0 or more, not {self.penalty}")
+        self._require_within(penalty=(0, np.inf))
 
     def _read(self, picture: Picture, description: Description) -> Array:
         return column(description.features[shipped(name)][0] for name in _NETWORKS)

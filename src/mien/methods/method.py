@@ -16,10 +16,11 @@ from mien.analysis.analyzer import Analyzer
 from mien.analysis.describer import Description
 from mien.datasets import Dataset, Label
 from mien.datasets.dataset import column
-from mien.errors import DatasetError, UsageError, alternatives
+from mien.errors import DatasetError, UsageError
 from mien.evaluation.survey import survey
 from mien.geometry import Array
 from mien.media.picture import Picture, Source
+from mien.methods.settings import CheckedSettings
 from mien.methods.splits import fingerprint
 from mien.methods.targets import OUTPUT, as_matrix, heads_for
 from mien.models.calibration import calibrate
@@ -45,7 +46,7 @@ class Example:
 Inputs = Iterable[Source] | Iterable[Example]
 
 
-class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+class Method(CheckedSettings, ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """A method supplies `_read`, `_fit`, `_logits` and `_export`.
 
     `X` holds pictures with one main face each, or what `prepare` made of them. `y` holds one class
@@ -150,17 +151,7 @@ class Method(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return card
 
     def check_settings(self) -> None:
-        if self.seed < 0:
-            raise UsageError(f"seed must be 0 or more, not {self.seed}")
-
-    def _require_positive(self, *names: str) -> None:
-        for name in names:
-            if not 0 < getattr(self, name) < np.inf:
-                raise UsageError(f"{name} must be above 0, not {getattr(self, name)}")
-
-    def _require_choice(self, name: str, choices: Iterable[object]) -> None:
-        if getattr(self, name) not in (choices := list(choices)):
-            raise UsageError(f"{name} must be {alternatives(choices)}, not {getattr(self, name)!r}")
+        self._require_within(seed=(0, 2**32 - 1))
 
     def _labels(self, y: Targets, count: int) -> Mapping[str, Label]:
         if not isinstance(y, Mapping):

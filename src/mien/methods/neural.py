@@ -27,12 +27,8 @@ _LEAST_STEPS = 60
 _HELD_OUT_FOLDS = 10
 
 
-class NeuralMethod(CropMethod):
-    """A subclass supplies `NAME`, `crop`, `_network` and `_schedule`.
-
-    Its network takes RGB bytes as (faces, height, width, 3), and gives a tuple of the logits alone.
-    Where the schedule has `patience`, a tenth of the faces is held out to stop on.
-    """
+class NetworkMethod(CropMethod):
+    """A method whose `network_` takes RGB bytes (faces, height, width, 3) and gives `(logits,)`."""
 
     NAME: str
     epochs: float
@@ -52,14 +48,8 @@ class NeuralMethod(CropMethod):
     def check_settings(self) -> None:
         super().check_settings()
         usable_device(self.device)
-        self._require_positive("epochs", "learning_rate", "batch_size")
-
-    @abstractmethod
-    def _network(self, faces: list[Array]) -> nn.Module:
-        """An untrained network for `heads_`."""
-
-    @abstractmethod
-    def _schedule(self, steps: int) -> Schedule: ...
+        self._require_positive("epochs", "learning_rate")
+        self._require_within(batch_size=(2, 65536))
 
     def _margin(self) -> int:
         """How many pixels a training view may shift."""
@@ -81,9 +71,6 @@ class NeuralMethod(CropMethod):
             pixels[: count // 2] = pixels[: count // 2, :, ::-1]
         return views
 
-    def _steps(self, faces: int, epochs: float) -> int:
-        return max(round(epochs * faces / self.batch_size), _LEAST_STEPS)
-
     def _task(self, faces: list[Array], targets: Array) -> Task:
         def draw(random: Generator) -> dict[str, Array]:
             rows = random.integers(len(faces), size=self.batch_size)
@@ -94,6 +81,37 @@ class NeuralMethod(CropMethod):
             return {"loss": heads_loss(self.heads_, network(batch["pixels"])[0], batch["targets"])}
 
         return Task(draw, losses)
+
+    def _logits(self, faces: list[Array]) -> Array:
+        try:
+            return self._run(self.network_.to(usable_device(self.device)), faces)
+        finally:
+            self.network_.cpu()
+
+    def _run(self, network: nn.Module, patches: Sequence[Array]) -> Array:
+        return run_in_chunks(network, self._crops(patches))[0]
+
+    def _crops(self, patches: Sequence[Array]) -> list[Array]:
+        inner = slice(self._margin(), -self._margin() or None)
+        return [patch[inner, inner] for patch in patches]
+
+    def _export(self) -> tuple[onnx.ModelProto, Card]:
+        return to_onnx(self.network_, [OUTPUT], self.crop()), Card(self.NAME, self.crop(), ())
+
+
+class NeuralMethod(NetworkMethod):
+    """One network, trained in one run.
+
+    A subclass supplies `NAME`, `crop`, `_network` and `_schedule`. Where the schedule has
+    `patience`, a tenth of the faces is held out to stop on.
+    """
+
+    @abstractmethod
+    def _network(self, faces: list[Array]) -> nn.Module:
+        """An untrained network for `heads_`."""
+
+    @abstractmethod
+    def _schedule(self, steps: int) -> Schedule: ...
 
     def _fit(
         self,
@@ -112,7 +130,7 @@ class NeuralMethod(CropMethod):
             return {HELD_OUT_LOSS: loss / len(held_faces) / len(self.heads_)}
 
         task = self._task(kept, targets[~held])
-        schedule = self._schedule(self._steps(len(kept), self.epochs))
+        schedule = self._schedule(steps_for(len(kept), self.epochs, self.batch_size))
         if held_faces:
             task = replace(task, validate=validate)
         else:
@@ -120,18 +138,9 @@ class NeuralMethod(CropMethod):
         torch.manual_seed(self.seed)
         self.network_ = fit(self._network(kept), task, schedule, checkpoint, self.device)
 
-    def _logits(self, faces: list[Array]) -> Array:
-        try:
-            return self._run(self.network_.to(usable_device(self.device)), faces)
-        finally:
-            self.network_.cpu()
 
-    def _run(self, network: nn.Module, patches: Sequence[Array]) -> Array:
-        inner = slice(self._margin(), -self._margin() or None)
-        return run_in_chunks(network, [patch[inner, inner] for patch in patches])[0]
-
-    def _export(self) -> tuple[onnx.ModelProto, Card]:
-        return to_onnx(self.network_, [OUTPUT], self.crop()), Card(self.NAME, self.crop(), ())
+def steps_for(count: int, epochs: float, batch_size: int) -> int:
+    return max(round(epochs * count / batch_size), _LEAST_STEPS)
 
 
 def heads_loss(heads: Sequence[Head], logits: Tensor, targets: Tensor) -> Tensor:

@@ -33,6 +33,9 @@ def batches(
             )
         )
     for batch in drawn:
+        if device.type == "cuda":
+            # From pinned memory, a copy does not wait for the work that the GPU has queued.
+            batch = {name: values.pin_memory() for name, values in batch.items()}
         yield {name: values.to(device, non_blocking=True) for name, values in batch.items()}
 
 

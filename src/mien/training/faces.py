@@ -1,7 +1,7 @@
 """Faces with their targets, and random views of them for a network to learn from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
@@ -16,14 +16,12 @@ from mien.training import augment
 class Faces:
     """`pictures` holds paths of small files, or arrays cut from large ones.
 
-    `targets` has NaN for what is unknown, and its landmarks are in the pictures' pixels. `trust`
-    lowers the weight of a target that is model-labelled.
+    `targets` has NaN for what is unknown, and its landmarks are in the pictures' pixels.
     """
 
     pictures: Sequence[str] | Sequence[Array] | Array
     frames: Array
     targets: Mapping[str, Array]
-    trust: Mapping[str, float] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -33,13 +31,6 @@ class Faces:
         if isinstance(picture, str):
             return Image.open(picture).convert("RGB")
         return Image.fromarray(picture)
-
-    def model_labelled(self, guesses: Mapping[str, Array], trust: float) -> "Faces":
-        return replace(
-            self,
-            targets={**self.targets, **guesses},
-            trust={**self.trust, **dict.fromkeys(guesses, trust)},
-        )
 
 
 @dataclass(frozen=True)
@@ -62,7 +53,6 @@ class View:
 
     image: Image.Image
     targets: dict[str, Array]
-    trust: Mapping[str, float]
     softened: float
 
 
@@ -77,7 +67,7 @@ def draw_view(faces: Faces, row: int, crop: Crop, variation: Variation, random: 
     if random.random() < variation.occlude:
         image = augment.occlude(image, random)
     if random.random() < variation.window:
-        image = augment.keep_window(image, window_box(crop, random.uniform(0.42, 0.8, 4)))
+        image = augment.keep_window(image, _window_box(crop, random.uniform(0.42, 0.8, 4)))
     softened = augment.log_uniform(random, 1.2, 5) if random.random() < variation.soften else 1.0
     if softened > 1:
         # The factor is the face's, whatever share of the crop it takes.
@@ -88,10 +78,21 @@ def draw_view(faces: Faces, row: int, crop: Crop, variation: Variation, random: 
         image = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
         if "landmarks" in targets:
             targets["landmarks"] = mirrored_landmarks(targets["landmarks"])
-    return View(image, targets, faces.trust, softened)
+    return View(image, targets, softened)
 
 
-def window_box(crop: Crop, reach: Array) -> Array:
+def stacked(views: Sequence[View]) -> dict[str, Array]:
+    """The views' `pixels` and each of their targets, with NaN for the views that lack it."""
+    batch = {"pixels": np.stack([np.asarray(view.image) for view in views])}
+    for row, view in enumerate(views):
+        for name, value in view.targets.items():
+            if name not in batch:
+                batch[name] = np.full((len(views), np.size(value)), np.nan, np.float32)
+            batch[name][row] = np.ravel(value)
+    return batch
+
+
+def _window_box(crop: Crop, reach: Array) -> Array:
     """The box in a crop that reaches left, up, right and down from the face's centre, in frames."""
     corners = (reach * (-1, -1, 1, 1)).reshape(2, 2)
     return (

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from mien.files import replacing
 from mien.geometry import Array
 
-_CHUNK = 64
+_CHUNK = {"cpu": 64, "cuda": 512}
 
 
 def as_batch(images: Sequence[Image.Image] | Sequence[Array], network: nn.Module) -> Tensor:
@@ -26,9 +26,10 @@ def run_in_chunks(
     network: nn.Module, images: Sequence[Image.Image] | Sequence[Array]
 ) -> list[Array]:
     """Each of the network's outputs for any number of pictures."""
+    size = _CHUNK[next(network.parameters()).device.type]
     chunks = [
-        network(as_batch(images[start : start + _CHUNK], network))
-        for start in range(0, len(images), _CHUNK)
+        network(as_batch(images[start : start + size], network))
+        for start in range(0, len(images), size)
     ]
     return [torch.cat(column).float().cpu().numpy() for column in zip(*chunks, strict=True)]
 

@@ -18,12 +18,13 @@ from mien.media.picture import Picture
 from mien.models.calibration import calibrate_scores
 from mien.models.card import Card, Head
 from mien.models.model import Model
-from mien.training.loop import Losses, Validate
+from mien.training.batches import Batch
+from mien.training.loop import Task
 from mien.training.networks import DetectorNetwork
 from mien.training.recipes.detector_data import CLOSE_SETS, close_scenes, decoy_scenes, wide_scenes
-from mien.training.recipes.detector_loss import detector_losses
+from mien.training.recipes.detector_loss import as_targets, detector_losses
+from mien.training.recipes.detector_teachers import OwnDetector, YuNet
 from mien.training.recipes.scenes import draw_tile
-from mien.training.recipes.teacher import OwnDetector, YuNet
 from mien.training.recipes.workspace import Workspace
 from mien.training.tensors import as_batch
 
@@ -37,7 +38,7 @@ _UNCALIBRATED_FACE = 0.4
 _LEAST_CALIBRATED_SCORE = 0.15
 
 
-def task(workspace: Workspace) -> tuple[Losses, Validate]:
+def task(workspace: Workspace) -> Task:
     teacher = (
         YuNet(workspace.yunet) if workspace.yunet else OwnDetector(workspace.model("detector"))
     )
@@ -48,12 +49,17 @@ def task(workspace: Workspace) -> tuple[Losses, Validate]:
         workspace.backgrounds("val"),
     )
 
-    def losses(network: nn.Module, random: Generator) -> dict[str, Tensor]:
-        tiles = [draw_tile(wide, close, decoys, random) for _ in range(_BATCH)]
-        (outputs,) = network(as_batch([tile.open() for tile in tiles], network))
-        return detector_losses(outputs, tiles)
+    def draw(random: Generator) -> dict[str, Array]:
+        tiles = [draw_tile(wide, close, decoys, random) for _ in range(_BATCH * workspace.batches)]
+        return {
+            "pixels": np.stack([np.asarray(tile.open()) for tile in tiles]),
+            **as_targets(tiles),
+        }
 
-    return losses, lambda network: _validate(network, held_out, backgrounds)
+    def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        return detector_losses(network(batch["pixels"])[0], batch["owners"], batch["shapes"])
+
+    return Task(draw, losses, lambda network: _validate(network, held_out, backgrounds))
 
 
 def typical_inputs(workspace: Workspace) -> Iterator[Array]:

@@ -8,8 +8,9 @@ from PIL import Image
 
 from mien.datasets import Dataset
 from mien.geometry import Array, box_sizes, five_points, overlaps
+from mien.parallel import ordered_map
+from mien.training.recipes.detector_teachers import OwnDetector, Teacher
 from mien.training.recipes.scenes import Scene
-from mien.training.recipes.teacher import OwnDetector, Teacher
 from mien.training.recipes.workspace import Workspace
 
 # For each set of single faces: how many pictures to take, and the side at which to label them.
@@ -46,11 +47,8 @@ def wide_scenes(workspace: Workspace, teacher: Teacher) -> list[Scene]:
         return found.shapes, found.scores > _SURE_SCORE
 
     scenes = [
-        *(
-            replace(scene, picture=scene.open())
-            for scene in _scenes(workspace, teacher, wider, mark_wider)
-        ),
-        *map(_shrunk, _scenes(workspace, teacher, photos, mark_photo)),
+        *ordered_map(_decoded, _scenes(workspace, teacher, wider, mark_wider)),
+        *ordered_map(_shrunk, _scenes(workspace, teacher, photos, mark_photo)),
     ]
     return [scene for scene in scenes for _ in range(round(min(scene.sure.sum(), 16) ** 0.5))]
 
@@ -72,14 +70,16 @@ def close_scenes(workspace: Workspace, teacher: Teacher) -> list[Scene]:
 
 def decoy_scenes(workspace: Workspace) -> list[Scene]:
     """Pictures with no face. One that fools the current detector is listed more often."""
-    detector, scenes = OwnDetector(workspace.model("detector")), []
-    for path in workspace.backgrounds("train"):
+    detector = OwnDetector(workspace.model("detector"))
+
+    def listed(path: str) -> list[Scene]:
         image = Image.open(path).convert("RGB")
         image.thumbnail((_PHOTO_SIDE, _PHOTO_SIDE))
         found = detector.detect(image, _PHOTO_SIDE, least_score=0.1)
         scene = Scene(image, found.shapes, np.ones(len(found), bool), decoy=True)
-        scenes += [scene] * round(1 + 4 * found.scores.max(initial=0))
-    return scenes
+        return [scene] * round(1 + 4 * found.scores.max(initial=0))
+
+    return [scene for part in ordered_map(listed, workspace.backgrounds("train")) for scene in part]
 
 
 def _scenes(
@@ -100,6 +100,10 @@ def _scenes(
     shapes, sure = (np.split(marks[key], marks["ends"][:-1]) for key in ("shapes", "sure"))
     # Each of these pictures shows a face, so one with none marked has been marked wrongly.
     return [scene for scene in map(Scene, dataset.paths, shapes, sure) if scene.sure.any()]
+
+
+def _decoded(scene: Scene) -> Scene:
+    return replace(scene, picture=scene.open())
 
 
 def _shrunk(scene: Scene) -> Scene:

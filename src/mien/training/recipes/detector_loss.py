@@ -40,16 +40,19 @@ def assign(scene: Scene) -> Array:
     return owners
 
 
-def detector_losses(outputs: Tensor, tiles: Sequence[Scene]) -> dict[str, Tensor]:
-    """Quality focal loss on the scores, DIoU on the boxes and L1 on the points."""
+def as_targets(tiles: Sequence[Scene]) -> dict[str, Array]:
+    """Each cell's `owners`, and for those that have a face, its `shapes` from the cell's centre."""
     owners = np.stack([assign(tile) for tile in tiles])
     shapes = np.concatenate(
         [tile.shapes[mine[mine >= 0]] for tile, mine in zip(tiles, owners, strict=True)]
     )
     shapes -= cells(TILE, TILE)[np.nonzero(owners >= 0)[1], None, :2]
-    true = torch.as_tensor(shapes, dtype=torch.float32, device=outputs.device).flatten(1)
-    positive = torch.as_tensor(owners >= 0, device=outputs.device)
-    counted = torch.as_tensor(owners != IGNORED, device=outputs.device)
+    return {"owners": owners, "shapes": shapes.astype(np.float32)}
+
+
+def detector_losses(outputs: Tensor, owners: Tensor, shapes: Tensor) -> dict[str, Tensor]:
+    """Quality focal loss on the scores, DIoU on the boxes and L1 on the points."""
+    true, positive, counted = shapes.flatten(1), owners >= 0, owners != IGNORED
     logits, found = outputs[:, 0].float(), outputs[:, 1:].transpose(1, 2)[positive].float()
 
     sizes = (true[:, 2:4] - true[:, :2]).amax(dim=1, keepdim=True)

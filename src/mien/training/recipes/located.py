@@ -9,61 +9,56 @@ from mien.evaluation.subjects import find_subject
 from mien.geometry import Array, Crop, face_frames
 from mien.media.crop import cut_all
 from mien.media.picture import Picture
+from mien.parallel import ordered_map
 from mien.training.faces import Faces
 from mien.training.recipes.workspace import Workspace
 
 # Faces of large photos are kept as patches, wide enough for any jittered crop.
-_PATCH = Crop(208, 208, span=2.0)
+_PATCH = Crop(224, 288, span=2.2, drop=-0.17)
 _LEAST_CROWD_FACE = 36
 _CROWD_SCORE = 0.8
 
 
-def subject_faces(workspace: Workspace, dataset: Dataset) -> Faces:
-    """The labelled face of each picture in which it is found, with the set's labels as targets."""
-    detector = Detector(workspace.model("detector"))
-    has_landmarks = "landmarks" in dataset.labels
+def located_faces(workspace: Workspace, name: str, split: str) -> Faces:
+    """A set's faces with its labels as targets.
+
+    They are the labelled face of each picture or, in a set of crowds, every clear face: turned
+    heads, odd light and all ages.
+    """
+    dataset, detector = workspace.dataset(name).split(split), Detector(workspace.model("detector"))
+    crowds = "boxes" in dataset.labels
+
+    def frames_in(row: int) -> Array:
+        with Picture(dataset.paths[row]) as picture:
+            if crowds:
+                found = detector.find(picture, Settings(min_score=_CROWD_SCORE))
+                frames = face_frames(found.points)
+                return frames[abs(frames[:, 1]) >= _LEAST_CROWD_FACE]
+            subject = find_subject(detector, picture, dataset, row)
+            return np.zeros((0, 2)) if isinstance(subject, str) else face_frames(subject.points)
 
     def locate() -> dict[str, Array]:
-        rows, frames, patches = [], [], []
-        for row, path in enumerate(dataset.paths):
-            with Picture(path) as picture:
-                found = find_subject(detector, picture, dataset, row)
-                if not isinstance(found, str):
-                    rows.append(row)
-                    frames.append(face_frames(found.points))
-                    if has_landmarks:
-                        patches.append(cut_all(picture.view()[0], frames[-1], _PATCH)[0])
-        return {"rows": np.array(rows), "frames": np.vstack(frames), "patches": np.array(patches)}
+        frames = list(ordered_map(frames_in, range(len(dataset))))
+        rows = np.repeat(np.arange(len(dataset)), list(map(len, frames)))
+        return {"rows": rows, "frames": np.vstack(frames)}
 
     located = workspace.cached(_name(dataset, detector), locate)
-    dataset, frames = dataset.take(located["rows"]), located["frames"]
-    targets = {name: label.values for name, label in dataset.labels.items()}
-    if has_landmarks:
-        landmarks = _PATCH.from_picture(targets["landmarks"], frames)
-        return _from_patches(located["patches"], {"landmarks": landmarks})
-    return Faces(dataset.paths, frames, targets)
+    found, frames = dataset.take(located["rows"]), located["frames"]
+    targets = {name: label.values for name, label in found.labels.items() if not crowds}
+    if not (crowds or "landmarks" in targets):
+        return Faces(found.paths, frames, targets)
+    targets = {name: _PATCH.from_picture(points, frames) for name, points in targets.items()}
+    return Faces(
+        _patches(found.paths, frames), np.tile(_PATCH.own_frame(), (len(frames), 1)), targets
+    )
 
 
-def crowd_faces(workspace: Workspace, dataset: Dataset) -> Faces:
-    """Every clear face of some photos, unlabelled: turned heads, odd light and all ages."""
-    detector = Detector(workspace.model("detector"))
+def _patches(paths: Array, frames: Array) -> list[Array]:
+    def cut_from(path: str) -> Array:
+        with Picture(path) as picture:
+            return cut_all(picture.view()[0], frames[paths == path], _PATCH)
 
-    def locate() -> dict[str, Array]:
-        patches = []
-        for path in dataset.paths:
-            with Picture(path) as picture:
-                frames = face_frames(
-                    detector.find(picture, Settings(min_score=_CROWD_SCORE)).points
-                )
-                frames = frames[abs(frames[:, 1]) >= _LEAST_CROWD_FACE]
-                patches.append(cut_all(picture.view()[0], frames, _PATCH))
-        return {"patches": np.concatenate(patches)}
-
-    return _from_patches(workspace.cached(_name(dataset, detector), locate)["patches"], {})
-
-
-def _from_patches(patches: Array, targets: dict[str, Array]) -> Faces:
-    return Faces(patches, np.tile(_PATCH.own_frame(), (len(patches), 1)), targets)
+    return [patch for part in ordered_map(cut_from, dict.fromkeys(paths)) for patch in part]
 
 
 def _name(dataset: Dataset, detector: Detector) -> str:

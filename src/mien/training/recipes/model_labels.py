@@ -1,60 +1,71 @@
-"""A teacher fills in what each set lacks, so that no task is learnt on one kind of picture."""
+"""Teachers fill in what each set lacks, so that no task is learnt on one kind of picture."""
 
-from collections.abc import Callable, Collection
+from typing import cast
 
 import numpy as np
-from PIL import Image
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
 
 from mien.geometry import Array, Crop
 from mien.media.crop import cut
-from mien.models.model import Model
-from mien.models.probability import sigmoid, softmax
-from mien.training import augment
-from mien.training.faces import Faces, mirrored_landmarks, window_box
+from mien.parallel import ordered_map
+from mien.training.faces import Faces, mirrored_landmarks
+from mien.training.recipes.workspace import Workspace
 
-_CHUNK = 8
-# How far FER+ and UTKFace pictures reach from the face's centre: left, up, right and down.
-_FERPLUS_REACH = np.array([0.62, 0.7, 0.62, 0.55])
-_UTKFACE_REACH = np.array([0.56, 0.56, 0.56, 0.57])
-
-
-def _like_ferplus(image: Image.Image, crop: Crop) -> Image.Image:
-    grey = augment.soften(image.convert("L"), 1.6).convert("RGB")
-    return augment.keep_window(grey, window_box(crop, _FERPLUS_REACH))
+LARGE_BACKBONE = "vit_base_patch16_clip_224.openai"
+_CHUNK = 4
+_PATCH = 16
+# The crop is enlarged until each of the transformer's patches covers about this many pixels.
+_PIXELS_A_PATCH = 12
+_CLIP_CENTRE, _CLIP_SPREAD = 115.0, 69.0
+# New layers must learn far faster than the backbone may.
+_HEAD_GAIN = 4.0
 
 
-def _like_utkface(image: Image.Image, crop: Crop) -> Image.Image:
-    return augment.keep_window(image, window_box(crop, _UTKFACE_REACH))
+class LargeTeacher(nn.Module):
+    """CLIP's image encoder under new linear layers, with the outputs of a shipped network."""
+
+    def __init__(self, crop: Crop, widths: tuple[int, ...], pretrained: bool) -> None:
+        super().__init__()
+        self._widths = widths
+        self._size = [_PATCH * round(side / _PIXELS_A_PATCH) for side in (crop.height, crop.width)]
+        self.backbone = timm.create_model(
+            LARGE_BACKBONE, pretrained, num_classes=0, img_size=self._size, drop_path_rate=0.1
+        )
+        self.linear = nn.Linear(cast(int, self.backbone.num_features), sum(widths))
+        nn.init.zeros_(self.linear.weight)
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        planes = (pixels.permute(0, 3, 1, 2).float() - _CLIP_CENTRE) / _CLIP_SPREAD
+        features = self.backbone(functional.interpolate(planes, self._size, mode="bilinear"))
+        return tuple((_HEAD_GAIN * self.linear(features)).split(self._widths, dim=1))
 
 
-# The teacher is asked about each task on a picture like those that it learnt the task from.
-_DISGUISES: dict[str, Callable[[Image.Image, Crop], Image.Image]] = {
-    "landmarks": lambda image, crop: image,
-    "expression": _like_ferplus,
-    "age": _like_utkface,
-    "sex": _like_utkface,
-}
+def blended(true: Tensor, guessed: Tensor, share: float) -> Tensor:
+    """The teacher's answer to a view, moved by `share` towards the label where there is one."""
+    return torch.where(true.isnan(), guessed, guessed.lerp(true, share))
 
 
-def guess(teacher: Model, faces: Faces, tasks: Collection[str]) -> dict[str, Array]:
-    """The teacher's answers, each the mean over a face and its mirror image."""
-    crop = teacher.crop
-    parts: dict[str, list[Array]] = {task: [] for task in tasks}
-    for start in range(0, len(faces), _CHUNK):
+def guessed_landmarks(workspace: Workspace, name: str, faces: Faces) -> Array:
+    """The current face network's landmarks, as the mean over a face and its mirror image."""
+    marker = workspace.model("face")
+    crop = marker.crop
+
+    def guess(start: int) -> Array:
         rows = range(len(faces))[start : start + _CHUNK]
-        images = [cut(faces.open(row), faces.frames[row], crop) for row in rows]
-        for disguise in {_DISGUISES[task] for task in tasks}:
-            pixels = np.stack([np.asarray(disguise(image, crop)) for image in images])
-            outputs = teacher.run(np.concatenate([pixels, pixels[:, :, ::-1]]))
-            for task in tasks:
-                if _DISGUISES[task] is disguise:
-                    plain, mirror = np.split(outputs[task], 2)
-                    mirror = mirrored_landmarks(mirror) if task == "landmarks" else mirror
-                    parts[task].append((plain + mirror) / 2)
-    finish: dict[str, Callable[[Array], Array]] = {
-        "landmarks": lambda found: crop.to_picture(found * (crop.width, crop.height), faces.frames),
-        "expression": softmax,
-        "age": softmax,
-        "sex": sigmoid,
-    }
-    return {task: finish[task](np.concatenate(parts[task])).astype(np.float32) for task in tasks}
+        pixels = np.stack(
+            [np.asarray(cut(faces.open(row), faces.frames[row], crop)) for row in rows]
+        )
+        found = marker.run(np.concatenate([pixels, pixels[:, :, ::-1]]))["landmarks"]
+        return ((found[: len(rows)] + mirrored_landmarks(found[len(rows) :])) / 2).astype(
+            np.float16
+        )
+
+    key = f"{marker.digest[:8]} on {workspace.model('detector').digest[:8]}"
+    fractions = workspace.cached(
+        f"landmarks of {len(faces)} {name} faces by {key}",
+        lambda: {"fractions": np.concatenate([*ordered_map(guess, range(0, len(faces), _CHUNK))])},
+    )["fractions"]
+    return crop.to_picture(fractions.astype(float) * (crop.width, crop.height), faces.frames)

@@ -3,57 +3,77 @@
 from dataclasses import replace
 
 import numpy as np
+import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from mien.geometry import Crop, face_frames, five_points
+from mien.analysis.describer import MALE
+from mien.geometry import Array, Crop, face_frames, five_points
 from mien.models.calibration import calibrate
 from mien.models.card import Card, Head
 from mien.models.model import Model
 from mien.results import ATTRIBUTES
-from mien.training.faces import Faces, Variation, View, draw_view
-from mien.training.loop import Losses, Validate
+from mien.training.batches import Batch
+from mien.training.faces import Faces, Variation, View, draw_view, stacked
+from mien.training.loop import Task
 from mien.training.losses import partial_loss, yes_no_loss
 from mien.training.networks import PortraitNetwork
-from mien.training.recipes.located import subject_faces
-from mien.training.recipes.model_labels import guess
+from mien.training.recipes.located import located_faces
+from mien.training.recipes.model_labels import blended, guessed_landmarks
 from mien.training.recipes.validation import logits_of, runner
 from mien.training.recipes.workspace import Workspace
-from mien.training.tensors import as_batch
 
 # As much as CelebA's pictures show, from above a hat down to a necktie.
 CROP = Crop(96, 128, span=1.72, drop=-0.19)
 CARD = Card("portrait", CROP, (Head("attributes", "yes_no", "attributes", ATTRIBUTES),))
 NETWORK = PortraitNetwork
-SETS = ("celeba", "utkface")
+SETS = ("celeba", "utkface", "wider_face", "300w")
+LARGE_WIDTHS = (len(ATTRIBUTES),)
 
-# CelebA has no children and few old people, so UTKFace lends its sex and age.
-_BATCH = {"celeba": 84, "utkface": 12}
+# CelebA has no children and few old people, so UTKFace lends its sex and age. With a teacher,
+# everyday photos join in.
+_FIRST_BATCH = {"celeba": 82, "utkface": 14}
+_TAUGHT_BATCH = {"celeba": 68, "utkface": 13, "wider_face": 11, "300w": 4}
+_TRUE_SHARE = 0.15
+# Sex is a result of its own, and not just one attribute of forty.
+_SEX_WEIGHT = 2.0
 _VARIATION = Variation(jitter=0.9, colour=0.5, window=0.07, grey=0.04, soften=0.14, occlude=0.3)
 _YOUNG_UNTIL, _OLD_FROM = 28, 55
 _BLURRY = ATTRIBUTES.index("blurry")
 _BLURRY_FROM = 3.5
 
 
-def task(workspace: Workspace) -> tuple[Losses, Validate]:
-    sets = {name: _faces(workspace, name, "train") for name in _BATCH}
+def task(workspace: Workspace, teacher: nn.Module | None) -> Task:
+    counts = _TAUGHT_BATCH if teacher else _FIRST_BATCH
+    sets = {name: _faces(workspace, name, "train") for name in counts}
     held_out = _faces(workspace, "celeba", "val")
     run = runner(held_out, CROP, NETWORK.OUTPUTS)
 
-    def losses(network: nn.Module, random: Generator) -> dict[str, Tensor]:
-        views = [
-            _relabel_blur(draw_view(sets[name], row, CROP, _VARIATION, random))
-            for name, count in _BATCH.items()
-            for row in random.integers(len(sets[name]), size=count)
-        ]
-        logits, _ = network(as_batch([view.image for view in views], network))
-        return {"attributes": 0.25 * partial_loss(yes_no_loss, logits, views, "attributes")}
+    def draw(random: Generator) -> dict[str, Array]:
+        return stacked(
+            [
+                _relabel_blur(draw_view(sets[name], row, CROP, _VARIATION, random))
+                for name, count in counts.items()
+                for row in random.integers(len(sets[name]), size=count * workspace.batches)
+            ]
+        )
+
+    def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        logits, targets = network(batch["pixels"])[0], batch["attributes"]
+        if teacher:
+            with torch.no_grad():
+                guessed = teacher(batch["pixels"])[0].float().sigmoid()
+            targets = blended(targets, guessed, _TRUE_SHARE)
+        sex = partial_loss(yes_no_loss, logits[:, MALE, None], targets[:, MALE, None])
+        return {
+            "attributes": 0.25 * (partial_loss(yes_no_loss, logits, targets) + _SEX_WEIGHT * sex)
+        }
 
     def validate(network: nn.Module) -> dict[str, float]:
         right = (run(network)["attributes"] > 0) == held_out.targets["attributes"]
-        return {"CelebA": right.mean(), "sex": right[:, ATTRIBUTES.index("male")].mean()}
+        return {"CelebA": right.mean(), "sex": right[:, MALE].mean()}
 
-    return losses, validate
+    return Task(draw, losses, validate)
 
 
 def calibrated_heads(workspace: Workspace, model: Model) -> tuple[Head, ...]:
@@ -64,12 +84,8 @@ def calibrated_heads(workspace: Workspace, model: Model) -> tuple[Head, ...]:
 
 def _faces(workspace: Workspace, name: str, split: str) -> Faces:
     """Faces framed by the face network's landmarks, as they are in an analysis."""
-    faces = subject_faces(workspace, workspace.dataset(name).split(split))
-    marker = workspace.model("face")
-    key = f"{marker.digest[:8]} on {workspace.model('detector').digest[:8]}"
-    landmarks = workspace.cached(
-        f"landmarks of {name} {split} by {key}", lambda: guess(marker, faces, ["landmarks"])
-    )["landmarks"]
+    faces = located_faces(workspace, name, split)
+    landmarks = guessed_landmarks(workspace, name, faces)
     known = dict(faces.targets)
     if "age" in known:
         ages = known["age"]

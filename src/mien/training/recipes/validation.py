@@ -15,9 +15,11 @@ from mien.training.tensors import run_in_chunks
 def runner(
     faces: Faces, crop: Crop, outputs: Sequence[str]
 ) -> Callable[[nn.Module], dict[str, Array]]:
-    """A function that gives a network's named outputs for the faces, which are cut only once."""
-    images = [cut(faces.open(row), frame, crop) for row, frame in enumerate(faces.frames)]
-    return lambda network: dict(zip(outputs, run_in_chunks(network, images), strict=True))
+    """A function that gives a network's first outputs for the faces, which are cut only once."""
+    images = [
+        np.asarray(cut(faces.open(row), faces.frames[row], crop)) for row in range(len(faces))
+    ]
+    return lambda network: dict(zip(outputs, run_in_chunks(network, images), strict=False))
 
 
 def logits_of(model: Model, faces: Faces) -> dict[str, Array]:

@@ -19,12 +19,12 @@ from mien.models.model import WEIGHTS, Model
 class Workspace:
     """`data` holds the sets, each in a folder of its own; `out` takes weights and caches.
 
-    A run that is `afresh` starts from ImageNet's weights, and not from the current ones.
+    A step takes `batches` times the recipe's usual batch.
     """
 
     data: Path
     out: Path
-    afresh: bool = False
+    batches: int = 1
     yunet: Path | None = None
 
     def dataset(self, folder: str) -> Dataset:

@@ -1,0 +1,145 @@
+"""R-Codean on CelebA and LFWA, with its baselines and ablations."""
+
+from collections.abc import Iterator
+
+from mien.experiments.baselines import RESNET, pretrained_resnet
+from mien.experiments.publishing import Block, Plate, table
+from mien.experiments.rcodean import charts, paper
+from mien.experiments.rcodean.runs import BASELINES, READINGS, RETRAINED, SEEDS, SHARES, Runs
+from mien.experiments.samples import find_sample
+from mien.experiments.study import Study
+from mien.experiments.trials import Figures, milliseconds_a_face, percent, spread
+
+TITLE = "R-Codean, ours beside the paper's"
+
+
+def run(study: Study) -> Iterator[Block]:
+    datasets = [study.dataset("celeba"), study.optional_dataset("lfw")]
+    sets = [Runs(study, find_sample(study, dataset)) for dataset in datasets if dataset]
+    yield from _means(study, sets)
+    yield from _attributes(sets[0])
+    yield from _ablations(sets[0])
+    yield from _readings(sets[0])
+    yield from _insight(sets[0])
+
+
+def _means(study: Study, sets: list[Runs]) -> Iterator[Block]:
+    results = {"R-Codean": [runs.headline() for runs in sets]}
+    results["R-Codean, on the baselines' budget"] = [
+        runs.changed("seed 1", {"seed": 1}) for runs in sets
+    ]
+    has_resnet = _has_resnet(study)
+    for name in BASELINES:
+        if has_resnet or "ResNet" not in name:
+            results[name] = [runs.baseline(name) for runs in sets]
+    rows = []
+    for name in {**results, **paper.MEANS}:
+        cells: list[str | tuple[str, str]] = [name]
+        for index in range(len(sets)):
+            cells.append(percent(results[name][index]) if name in results else "-")
+            cells.append(f"{paper.MEANS[name][index]:.2f}%" if name in paper.MEANS else "-")
+        rows.append(cells)
+    names = [runs.sample.dataset.name for runs in sets]
+    headers = [header for name in names for header in (name, f"{name}, paper")]
+    yield table("Mean accuracy", ["model", *headers], rows)
+    for name, runs in zip(names, sets, strict=True):
+        yield (
+            f"{name}: 64 x 64 grey pixels of {runs.headline()['faces']:,} training faces. "
+            f"R-Codean: {_budget(runs, small=False)}. Baselines: {_budget(runs, small=True)}."
+        )
+    path = study.out / sets[0].model_file
+    cost = study.result(
+        "time", lambda: {"ms": milliseconds_a_face(path), "bytes": path.stat().st_size}
+    )
+    yield (
+        f"The CelebA model has {cost['bytes'] / 1e6:.0f} MB, takes {cost['ms']:.1f} ms a face "
+        f"on one core (paper: under 1 s), and has a mean calibration error of "
+        f"{percent(sets[0].headline(), 'calibration_error')[0]}. The paper had 160,000 CelebA "
+        "faces to train on. VGG-Face's weights are not available."
+    )
+
+
+def _has_resnet(study: Study) -> bool:
+    try:
+        pretrained_resnet()
+    except OSError:
+        study.note(f"Skipped: the ResNet baselines, since timm could not download {RESNET}.")
+        return False
+    return True
+
+
+def _attributes(runs: Runs) -> Iterator[Block]:
+    ours, stacked = (
+        {name: 100 * accuracy for name, accuracy in result["labels"].items()}
+        for result in (runs.headline(), runs.baseline("stacked autoencoder"))
+    )
+    series = {"ours": ours, "paper": paper.BY_ATTRIBUTE, "our stacked autoencoder": stacked}
+    yield Plate("Accuracy by attribute", charts.attribute_bars(series), "On CelebA.")
+    rows = [[name, *(f"{part[name]:.2f}%" for part in series.values())] for name in ours]
+    yield table("The 40 attributes", ["attribute", *series], rows)
+
+
+def _ablations(runs: Runs) -> Iterator[Block]:
+    whole = runs.whole()
+    results: dict[str, Figures] = {"the whole pipeline": whole, **whole["rows"]}
+    results |= {name: runs.changed(name, changes) for name, changes in RETRAINED.items()}
+    rows: list[list[str | tuple[str, str]]] = []
+    for name in {**paper.ABLATIONS, **results}:
+        change = 100 * (results[name]["accuracy"][0] - whole["accuracy"][0])
+        rows.append([name, percent(results[name]), f"{change:+.2f}", "-", "-"])
+        if theirs := paper.ABLATIONS.get(name):
+            rows[-1][3:] = f"{theirs:.2f}%", f"{theirs - paper.MEANS['R-Codean'][0]:+.2f}"
+    yield table("Ablations", ["variant", "ours", "change", "paper", "paper's change"], rows)
+    seeded = [whole, *(runs.changed(f"seed {seed}", {"seed": seed}) for seed in SEEDS)]
+    yield f"On CelebA, each with {_budget(runs, small=True)}. {spread(seeded)}"
+
+    shares = {share: runs.changed(f"share {share:.0%}", {}, share) for share in SHARES} | {1: whole}
+    yield table(
+        "Share of the training data",
+        ["share", "faces", "ours", "paper"],
+        [
+            [f"{share:.0%}", f"{result['faces']:,}", percent(result), _papers_share(share)]
+            for share, result in shares.items()
+        ],
+    )
+    ours = {share: 100 * result["accuracy"][0] for share, result in shares.items()}
+    caption = "Each run takes the same number of steps."
+    yield Plate("Accuracy against training data", charts.share_curve(ours, paper.BY_SHARE), caption)
+
+
+def _readings(runs: Runs) -> Iterator[Block]:
+    results = {"the ablations' settings": runs.whole()}
+    results |= {name: runs.changed(name, changes) for name, changes in READINGS.items()}
+    rows = [(name, percent(result, "held out")) for name, result in results.items()]
+    yield table("What the paper leaves open", ["reading", "held-out accuracy"], rows)
+    yield (
+        "Each row changes one thing from alpha = beta = 1, plain norms, lambda = 0.01 times each "
+        "layer's mean weight, and the ablations' l. These are training faces that were held out, "
+        "and not test faces, since the defaults are chosen by them."
+    )
+
+
+def _insight(runs: Runs) -> Iterator[Block]:
+    headline, test = runs.headline(), runs.sample.split("test")
+    yield Plate(
+        "Patch weights",
+        charts.weight_maps(runs.sample.split("train"), headline["weights"]),
+        "Each point has the mean weight of the patches that cover it.",
+    )
+    yield Plate(
+        "Misclassified faces",
+        charts.mistake_grid(test, headline["mistakes"]),
+        "The surest mistakes on the test faces. Some are the label's.",
+    )
+
+
+def _budget(runs: Runs, small: bool) -> str:
+    settings = runs.settings(small)
+    return (
+        f"l = {settings['width']}, {settings['autoencoder_epochs']:g} epochs for autoencoders and "
+        f"{settings['epochs']:g} for classifiers"
+    )
+
+
+def _papers_share(share: float) -> str:
+    return f"{paper.BY_SHARE[share]:.2f}%" if share in paper.BY_SHARE else "-"

@@ -1,0 +1,147 @@
+"""The training runs behind the R-Codean page. Each is worked out once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mien.experiments import baselines
+from mien.experiments.samples import Sample
+from mien.experiments.study import Study
+from mien.experiments.trials import Figures, figures, trial
+from mien.geometry import Array
+from mien.methods.rcodean import RCodean
+from mien.methods.splits import folds
+from mien.methods.targets import as_matrix
+
+Settings = dict[str, Any]
+
+RETRAINED: dict[str, Settings] = {
+    "symmetric shortcuts only": {"shortcuts": "symmetric"},
+    "cross shortcuts only": {"shortcuts": "cross"},
+    "no shortcuts": {"shortcuts": "none"},
+    "Euclidean loss only": {"beta": 0},
+    "cosine loss only": {"alpha": 0},
+    "raw pixels, with no autoencoder": {"autoencoder_epochs": 0},
+}
+# What the paper leaves open.
+READINGS: dict[str, Settings] = {
+    "beta 0.1": {"beta": 0.1},
+    "beta 10": {"beta": 10},
+    "squared norms in the cosine": {"cosine": "squared"},
+    "lambda times the sum of the weights": {"l1_scale": "sum"},
+    "l 1,024": {"width": 1024},
+    "l the input's size": {"width": 0},
+}
+SHARES = (0.1, 0.25, 0.5, 0.75)
+SEEDS = (1, 2)
+BASELINES = {
+    "stacked autoencoder": baselines.StackedAutoencoder,
+    "three-layer CNN": baselines.ThreeLayerCNN,
+    "ResNet, frozen": baselines.FrozenResNet,
+    "ResNet, fine-tuned": baselines.TunedResNet,
+}
+_REVOTED: dict[str, Settings] = {
+    "whole face only": {"regions": "face"},
+    "patches only": {"regions": "patches"},
+    "no patch weights": {"weighting": False},
+}
+_ALONE = {"SVM alone": "svm", "neural network alone": "network", "random forest alone": "forest"}
+_SMALL = {"width": 256, "autoencoder_epochs": 8, "epochs": 10, "batch_size": 256}
+_QUICK = {"width": 16, "autoencoder_epochs": 0.1, "epochs": 0.1, "batch_size": 8}
+_QUICK_VOTE = {"trees": 2}
+# One part in so many of the training faces is held out, to calibrate and to choose on.
+_PARTS = 15
+# LFWA has a ninth of the faces.
+_MORE_EPOCHS = {"CelebA": 1, "LFWA": 3}
+_SHOWN = ("smiling", "male", "eyeglasses", "wearing_hat", "bald", "young")
+_MISTAKES_OF_A_KIND = 4
+
+
+@dataclass(frozen=True)
+class Runs:
+    study: Study
+    sample: Sample
+
+    def settings(self, small: bool) -> Settings:
+        """Those of the headline, or the smaller budget that all other runs share."""
+        budget = _SMALL if small else {name: RCodean().get_params()[name] for name in _SMALL}
+        budget = _QUICK if self.study.quick else budget
+        more = _MORE_EPOCHS.get(self.sample.dataset.name, 1)
+        epochs = {name: more * budget[name] for name in ("autoencoder_epochs", "epochs")}
+        return budget | epochs | {"mirror": True, "device": self.study.device}
+
+    def headline(self) -> Figures:
+        def compute() -> Figures:
+            method, result = self._fit("headline", self.settings(small=False))
+            method.save(self.study.out / self.model_file, self.sample.dataset)
+            test = self.sample.split("test")
+            return result | {
+                "weights": method.region_weights_.T.tolist(),
+                "mistakes": _mistakes(test, method.logits(test.examples(method))),
+            }
+
+        return self.study.result(self._name("headline"), compute)
+
+    def whole(self) -> Figures:
+        """The pipeline on the smaller budget, and under "rows" what needs only another vote."""
+
+        def compute() -> Figures:
+            method, result = self._fit("whole", self.settings(small=True))
+            val, test, rows = self.sample.split("val"), self.sample.split("test"), {}
+            for name, voter in _ALONE.items():
+                method.vote_.voter = voter
+                rows[name] = figures(method, test)
+            for name, changes in _REVOTED.items():
+                method.set_params(**{"regions": "all", "weighting": True} | changes)
+                rows[name] = figures(method.fit_vote(val.examples(method), val.labels), test)
+            return result | {"rows": rows}
+
+        return self.study.result(self._name("whole"), compute)
+
+    def changed(self, name: str, changes: Settings, share: float = 1.0) -> Figures:
+        settings = self.settings(small=True) | changes
+        if self.study.quick and "width" in changes:
+            settings["width"] = 2 * _QUICK["width"]
+        # A smaller share of the faces gets as many steps.
+        settings |= {key: settings[key] / share for key in ("autoencoder_epochs", "epochs")}
+        return self.study.result(self._name(name), lambda: self._fit(name, settings, share)[1])
+
+    def baseline(self, name: str) -> Figures:
+        method = BASELINES[name](**self.settings(small=True))
+        return trial(self.study, self._name(name), method, self.sample)
+
+    @property
+    def model_file(self) -> str:
+        return f"rcodean-{self.sample.dataset.name.lower()}.onnx"
+
+    def _fit(self, name: str, settings: Settings, share: float = 1.0) -> tuple[RCodean, Figures]:
+        train, val, test = map(self.sample.split, ("train", "val", "test"))
+        apart = folds(train.labels, train.groups, _PARTS, seed=0) == _PARTS - 1
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(~apart))
+        train, held = train.take(rows[: round(share * len(rows))]), train.take(apart)
+        method = RCodean(**settings | (_QUICK_VOTE if self.study.quick else {}))
+        checkpoint = self.study.checkpoint(self._name(name))
+        method.fit_regions(train.examples(method), train.labels, checkpoint)
+        method.fit_vote(val.examples(method), val.labels)
+        method.calibrate(held.examples(method), held.labels)
+        held_out = figures(method, held)["accuracy"]
+        return method, figures(method, test) | {"held out": held_out, "faces": len(train)}
+
+    def _name(self, run: str) -> str:
+        return f"{self.sample.dataset.name} {run}"
+
+
+def _mistakes(test: Sample, logits: Array) -> dict[str, list[list[int]]]:
+    """For some attributes, the rows of the surest false positives and false negatives."""
+    wrongness = logits * (1 - 2 * as_matrix(test.labels))
+    found = {}
+    for name in _SHOWN:
+        column = list(test.labels).index(name)
+        ranked = np.argsort(-wrongness[:, column])
+        ranked = ranked[wrongness[ranked, column] > 0]
+        said_yes = logits[ranked, column] > 0
+        found[name] = [
+            ranked[kind][:_MISTAKES_OF_A_KIND].tolist() for kind in (said_yes, ~said_yes)
+        ]
+    return found

@@ -1,0 +1,138 @@
+"""The enhanced SqueezeNet on CelebA, and beside its rivals on expression."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mien.experiments.baselines import AlexNet, PlainSqueezeNet
+from mien.experiments.publishing import Block, table
+from mien.experiments.samples import Sample, find_sample
+from mien.experiments.study import Study
+from mien.experiments.trials import Figures, milliseconds_a_face, percent, spread, trial
+from mien.methods.squeezenet import SqueezeNet, capped
+
+TITLE = "The enhanced SqueezeNet, ours beside the paper's"
+
+_PAPER_CELEBA = 90.47
+_ENHANCED = "enhanced, 5 x 5"
+# Each model's class and own settings, and the paper's accuracy on AffectNet.
+MODELS: dict[str, tuple[type[SqueezeNet], dict[str, Any], str]] = {
+    "plain SqueezeNet": (PlainSqueezeNet, {}, "48.16%"),
+    "AlexNet": (AlexNet, {}, "52.36%"),
+    _ENHANCED: (SqueezeNet, {}, "56.38%"),
+    "enhanced, 7 x 7": (SqueezeNet, {"kernel": 7}, "-"),
+}
+SEEDS = (0, 1, 2)
+# The paper's, and a lower one for the rivals, which have no batch normalisation.
+_RATES = (1e-3, 3e-4)
+_QUICK = {"width": 0.125, "batch_size": 4, "epochs": 0.1}
+
+
+def run(study: Study) -> Iterator[Block]:
+    celeba = find_sample(study, study.dataset("celeba"))
+    expressions = [
+        find_sample(study, dataset).only("expression")
+        for dataset in map(study.optional_dataset, ("ferplus", "affectnet"))
+        if dataset
+    ]
+    result = attribute_trial(study, celeba)
+    path = study.out / "squeezenet.onnx"
+    time = study.result("time on CelebA", lambda: {"ms": milliseconds_a_face(path)})["ms"]
+    yield table(
+        "CelebA",
+        ["model", "mean accuracy", "paper", "calibration error", "ms a face"],
+        [
+            [
+                _ENHANCED,
+                percent(result),
+                f"{_PAPER_CELEBA}%",
+                percent(result, "calibration_error"),
+                f"{time:.1f}",
+            ]
+        ],
+    )
+    yield _budget(_attribute_method(study), len(celeba.split("train"))) + " The paper had 162,770."
+    for sample in expressions:
+        yield from _compare(study, sample)
+    yield table(
+        "CelebA by attribute",
+        ["attribute", "accuracy"],
+        [[name, f"{accuracy:.2%}"] for name, accuracy in result["labels"].items()],
+    )
+
+
+def attribute_trial(study: Study, celeba: Sample) -> Figures:
+    return trial(study, "CelebA", _attribute_method(study), celeba, keep="squeezenet.onnx")
+
+
+def expression_trial(
+    study: Study, sample: Sample, model: str, seed: int = 0, rate: float = _RATES[0]
+) -> Figures:
+    method = _expression_method(study, sample, model).set_params(seed=seed, learning_rate=rate)
+    return trial(study, f"{sample.dataset.name} {model} seed {seed} rate {rate}", method, sample)
+
+
+def _attribute_method(study: Study) -> SqueezeNet:
+    settings: dict[str, Any] = {"mirror": True, "device": study.device}
+    return SqueezeNet(**settings | (_QUICK if study.quick else {}))
+
+
+def _expression_method(study: Study, sample: Sample, model: str) -> SqueezeNet:
+    kind, own, _ = MODELS[model]
+    # AffectNet's test classes are equally common, unlike those of its training set.
+    settings = {"framing": "face", "epochs": 30, "undo_cap": not _is_affectnet(sample), **own}
+    return kind(**settings | (_QUICK if study.quick else {}), mirror=True, device=study.device)
+
+
+def _compare(study: Study, sample: Sample) -> Iterator[Block]:
+    headers = ["model", "accuracy", "mean recall", "rate", "million parameters", "ms a face"]
+    rows: list[list[str | tuple[str, str]]] = []
+    for model, (kind, _, paper) in MODELS.items():
+        rates = _RATES[:1] if kind is SqueezeNet or study.quick else _RATES
+        results = {rate: expression_trial(study, sample, model, rate=rate) for rate in rates}
+        rate, result = max(results.items(), key=lambda item: item[1]["held out"])
+        cost = _cost(study, sample, model)
+        rows.append([model, percent(result), percent(result, "balanced_accuracy"), f"{rate:g}"])
+        rows[-1] += [f"{cost['parameters'] / 1e6:.2f}", f"{cost['ms']:.2f}"]
+        rows[-1] += [paper] * _is_affectnet(sample)
+    name, method = sample.dataset.name, _expression_method(study, sample, _ENHANCED)
+    yield table(f"Expression on {name}", headers + ["paper"] * _is_affectnet(sample), rows)
+    faces = capped(sample.split("train").labels["expression"], method.class_cap, method.seed)
+    yield (
+        f"Every model: {_budget(method, len(faces))} No class has over {method.class_cap:,} of "
+        "them. Each rival has the better of two learning rates, by validation accuracy."
+    )
+    if not _is_affectnet(sample):
+        yield "The paper's figures are for AffectNet, and cannot be compared with these."
+        runs = [expression_trial(study, sample, _ENHANCED, seed) for seed in SEEDS]
+        yield f"For the enhanced 5 x 5 network, {spread(runs)}"
+
+
+def _cost(study: Study, sample: Sample, model: str) -> Figures:
+    """Neither figure depends on what has been learnt, so the shortest fit serves."""
+
+    def compute() -> Figures:
+        method = _expression_method(study, sample, model).set_params(epochs=1e-9, batch_size=2)
+        few = sample.split("train").take(slice(50))
+        method.fit(few.examples(method), few.labels)
+        with tempfile.TemporaryDirectory() as folder:
+            method.save(Path(folder, "model.onnx"))
+            milliseconds = milliseconds_a_face(Path(folder, "model.onnx"))
+        return {
+            "ms": milliseconds,
+            "parameters": sum(p.numel() for p in method.network_.parameters()),
+        }
+
+    return study.result(f"cost of {model} on {sample.dataset.name}", compute)
+
+
+def _budget(method: SqueezeNet, faces: int) -> str:
+    return (
+        f"{method.size} x {method.size} pixels of the {method.framing}, width {method.width:g}, "
+        f"{method.epochs:g} epochs on {faces:,} faces."
+    )
+
+
+def _is_affectnet(sample: Sample) -> bool:
+    return sample.dataset.name == "AffectNet"
