@@ -63,6 +63,12 @@ class EnhancedSqueezeNet(nn.Module):
             channels = expand
         cells = np.prod([-(-side // 2 ** (2 + len(_BLOCKS))) for side in viewer.window.shape])
         self.shared = nn.Sequential(nn.Flatten(), nn.Linear(channels * cells, shared), nn.ReLU())
+        for layer in self.modules():
+            # Keras's start, as in the paper. PyTorch's random biases leave many ReLUs dead.
+            if isinstance(layer, nn.Conv2d | nn.Linear):
+                nn.init.xavier_uniform_(layer.weight)
+                if layer.bias is not None:
+                    nn.init.zeros_(layer.bias)
 
         yes_no = [head.first for head in heads if head.kind == "yes_no"]
         choices = [head for head in heads if head.kind == "classes"]
