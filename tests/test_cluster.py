@@ -172,6 +172,16 @@ def test_a_wrong_call_writes_and_removes_nothing(run, tmp_path):
     assert sorted(tmp_path.rglob("*")) == before
 
 
+def test_a_new_file_among_many_changes_few_chunks():
+    def digests(names):
+        inputs = (Input(number, name, "", False) for number, name in enumerate(names, 1))
+        return {chunk.digest for chunk in chunks(inputs, "")}
+
+    names = [f"photos/{index:06}.jpg" for index in range(20_000)]
+    before, after = digests(names), digests(["new.jpg", *names])
+    assert len(after - before) < 10 < len(before) / 10
+
+
 @given(
     st.lists(st.tuples(st.text(max_size=4), st.sampled_from([False] * 30 + [True])), max_size=200)
 )

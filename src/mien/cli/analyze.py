@@ -65,7 +65,8 @@ def analyze(
         raise UsageError("name a picture, a video or a folder, or pass --files-from")
     from mien.analysis.analyzer import Analyzer
     from mien.media.picture import take_over_pillow
-    from mien.output.run import Destinations, Run
+    from mien.output.destinations import Destinations
+    from mien.output.run import Run
 
     take_over_pillow()
     analyzer = Analyzer(

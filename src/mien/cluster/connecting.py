@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 import cryptography  # noqa: F401  Dask makes its keys with it.
 import dask.config
 from distributed import Client, LocalCluster, Security
-from distributed.comm import connect
+from distributed.comm.core import connect
 
 from mien.errors import UsageError
 
@@ -16,19 +16,21 @@ LOCAL = "local"
 
 _CONNECT_SECONDS = 10
 _LOOPBACK = "127.0.0.1"
+_LEAVE_CTRL_C_TO_THE_RUN = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 _LOCAL_SETTINGS = {
     # Dask's HTTP servers cannot be turned off, but they can serve nothing.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "1s",
-    # Dask's own value hands every picture's memory back to the system, only to ask for it again.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
 }
 
 
 @contextmanager
 def connected(address: str, local_workers: int) -> Iterator[Client]:
+    # The run says in one line what went wrong, where Dask would log tracebacks.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         target: LocalCluster | str = address
         if address == LOCAL:
@@ -62,6 +64,7 @@ def _local_cluster(workers: int) -> Iterator[LocalCluster]:
             security=Security.temporary(),
             # A large picture is no reason to stop a worker while the machine has memory.
             memory_limit=0,
+            preload=[_LEAVE_CTRL_C_TO_THE_RUN],
             silence_logs=logging.CRITICAL,
         ) as cluster,
     ):

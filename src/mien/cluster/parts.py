@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -16,7 +15,8 @@ from mien.output.rows import Value
 
 PART_NAME = re.compile(r"part-\d{7}-(?P<digest>[0-9a-f]{16})\.parquet")
 
-_USUAL_SIZES = (16, 2048)
+# A chunk holds one to three times its size.
+_SIZES = (16, 1024)
 _REPORT_KEY = "mien"
 
 
@@ -67,8 +67,9 @@ def _groups(inputs: Iterable[Input]) -> Iterator[list[Input]]:
             yield group
             group = []
         group.append(item)
-        size = min(max(2 ** (item.number.bit_length() // 2), _USUAL_SIZES[0]), _USUAL_SIZES[1])
-        may_end = len(group) > size // 4 and zlib.crc32(os.fsencode(item.source)) % size == 0
+        size = min(max(2 ** (item.number.bit_length() // 2), _SIZES[0]), _SIZES[1])
+        draw = int.from_bytes(hashlib.sha256(os.fsencode(item.source)).digest()[:4])
+        may_end = len(group) > size and draw % size == 0
         if item.is_video or may_end or len(group) >= 3 * size:
             yield group
             group = []

@@ -5,6 +5,7 @@ import logging
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -65,7 +66,7 @@ class ClusterRun(Run):
     def _finished_chunks(self) -> Iterator[Chunk]:
         plan = describe_job(self._job, bool(self.worklist.has_video))
         waiting = (chunk for chunk in self._chunks() if chunk.name not in self._kept)
-        running: dict[Future, Chunk] = {}
+        running: dict[Future[None], Chunk] = {}
         finishing = as_completed(loop=self._client.loop)
 
         def submit(chunk: Chunk) -> None:
@@ -94,9 +95,10 @@ class ClusterRun(Run):
                 future.release()
 
     def _count_threads(self) -> int:
-        if self._client.status != "running":
-            raise MienError("the scheduler has gone")
-        return sum(self._client.nthreads().values())
+        with suppress(OSError):
+            if self._client.status == "running":
+                return sum(self._client.nthreads().values())
+        raise MienError("the scheduler has gone")
 
     def _check_retry(self, chunk: Chunk, error: BaseException) -> None:
         """Dask gives up after a few deaths, but a chunk may hold several inputs that kill."""

@@ -1,7 +1,9 @@
 """What a Dask worker does. It is told its work in JSON, and its results go only into the part."""
 
+import ctypes
 import json
 import os
+import platform
 import threading
 from collections import Counter
 from collections.abc import Generator, Iterator
@@ -26,6 +28,7 @@ from mien.output.tables import write_parquet
 from mien.results import Result
 
 _KILLER = f"a worker died {MAX_STRIKES} times while it read this file"
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _loading = threading.Lock()
 
 
@@ -87,6 +90,7 @@ def _load(plan_json: str) -> tuple[Job, dict[str, type]]:
     if plan["has_video"]:
         require_video()
     take_over_pillow()
+    _reuse_freed_memory()
     chosen = {field.name: settings[field.name] for field in fields(Settings)}
     analyzer = Analyzer(models=plan["models"], threads=1, **chosen)
     draw, crops = (settings[name] and Path(base, settings[name]) for name in ("draw", "crops"))
@@ -94,3 +98,13 @@ def _load(plan_json: str) -> tuple[Job, dict[str, type]]:
     if any(job.settings()[name] != settings[name] for name in ("weights", "models")):
         raise UsageError("a worker has other weights or models; install the same Mien everywhere")
     return job, columns_with(analyzer.custom, plan["has_video"])
+
+
+def _reuse_freed_memory() -> None:
+    """Dask has glibc hand back each picture's memory, only to fault it in again for the next.
+
+    These are the thresholds that glibc reaches when it is left alone.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 64 << 20)

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from itertools import islice
+from typing import TypeAlias, cast
 
 import av
 from av.container import InputContainer
@@ -12,6 +13,8 @@ from av.stream import Disposition
 from mien.errors import PictureError
 
 MAX_FRAME_PIXELS = 40_000_000
+
+_Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
 # FFmpeg also reads playlists, which could lead it to other files and to the network.
 _ONLY_THIS_FILE = {
@@ -128,7 +131,7 @@ class Decoder:
                 yield None
         yield from self._drain()
 
-    def _decode(self, packet: "av.Packet[av.VideoStream] | None") -> list[av.VideoFrame] | None:
+    def _decode(self, packet: "_Packet | None") -> list[av.VideoFrame] | None:
         try:
             return self.stream.codec_context.decode(packet)
         except av.FFmpegError:
@@ -141,7 +144,7 @@ class Decoder:
         self.stream.codec_context.flush_buffers()
         return frames or []
 
-    def _packets(self) -> Iterator["av.Packet[av.VideoStream] | None"]:
+    def _packets(self) -> Iterator["_Packet | None"]:
         """The video's packets, with None where some are damaged or missing."""
         end, position = 0.0, None
         try:
@@ -163,7 +166,7 @@ class Decoder:
                     self.damaged |= packet.is_corrupt
                     if not packet.is_discard:
                         self._last_stamp = max(self._last_stamp, packet.pts or 0)
-                    yield None if packet.is_corrupt else packet
+                    yield None if packet.is_corrupt else cast(_Packet, packet)
         except av.FFmpegError:
             self.damaged = True
         self.truncated = self._ends_early(end)
@@ -173,8 +176,8 @@ class Decoder:
         container, stream = self.container, self.stream
         match self._format:
             case "mov":
-                entries = stream.index_entries
-                return len(entries) > 0 and entries[-1].pos + entries[-1].size > container.size
+                entries, size = stream.index_entries, os.path.getsize(self._path)
+                return len(entries) > 0 and entries[-1].pos + entries[-1].size > size
             case "avi":
                 return end + _SLACK_SECONDS < stream.frames * float(stream.time_base or 0)
             # A stream has a duration only where the header has none, and FFmpeg has guessed it.

@@ -21,6 +21,8 @@ from mien.results import Result
 _SIDES = (512, 1920)
 _TICKS = 90_000
 _SAMPLE_RATE = 48_000
+# Sound that starts late, or has a gap, leaps to its true time once it is this many samples early.
+_DRIFT = 2400
 # Reordered frames would need a steady frame rate to keep their lengths.
 _ENCODING = {"preset": "veryfast", "crf": "22", "bf": "0"}
 # FFmpeg's number for it as a colour space, a transfer function and a set of primaries.
@@ -92,35 +94,37 @@ class _Sound:
         if self._stream:
             # The default coder takes longer than the pictures do.
             self._stream.codec_context.options = {"aac_coder": "fast"}
-        self._pieces = self._read(source, heard, video.origin)
+        self._pieces = _pieces(source, heard, video.origin)
 
     def close(self) -> None:
         self._pieces.close()
 
     def write_until(self, seconds: float) -> None:
         while self._stream and self._written < seconds and (piece := next(self._pieces, None)):
-            self._written = piece.time + piece.samples / _SAMPLE_RATE
+            self._written = ((piece.pts or 0) + piece.samples) / _SAMPLE_RATE
             self._target.mux(self._stream.encode(piece))
 
     def finish(self) -> None:
         if self._stream:
             self._target.mux(self._stream.encode())
 
-    @staticmethod
-    def _read(
-        source: InputContainer, heard: av.AudioStream | None, origin: float
-    ) -> Generator[av.AudioFrame, None, None]:
-        resampler, position = av.AudioResampler("fltp", "stereo", _SAMPLE_RATE), None
-        # The resampler raises ValueError where the sound changes its format.
-        with suppress(av.FFmpegError, ValueError):
-            for frame in source.decode(heard) if heard else ():
-                if position is None:
-                    position = max(round(((frame.time or 0) - origin) * _SAMPLE_RATE), 0)
-                frame.pts = None
-                for piece in resampler.resample(frame):
-                    piece.pts, piece.time_base = position, Fraction(1, _SAMPLE_RATE)
-                    position += piece.samples
-                    yield piece
+
+def _pieces(
+    source: InputContainer, heard: av.AudioStream | None, origin: float
+) -> Generator[av.AudioFrame, None, None]:
+    resampler, position = av.AudioResampler("fltp", "stereo", _SAMPLE_RATE), 0
+    with suppress(av.FFmpegError):
+        for packet in source.demux(heard) if heard else ():
+            # The resampler raises ValueError where the sound changes its format.
+            with suppress(av.FFmpegError, ValueError):
+                for frame in packet.decode():
+                    due = round(((frame.time or 0) - origin) * _SAMPLE_RATE)
+                    position = due if due > position + _DRIFT else position
+                    frame.pts = None
+                    for piece in resampler.resample(frame):
+                        piece.pts, piece.time_base = position, Fraction(1, _SAMPLE_RATE)
+                        position += piece.samples
+                        yield piece
 
 
 @contextmanager

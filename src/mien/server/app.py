@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import python_multipart  # noqa: F401  Starlette would miss it only at the first upload.
-from fastapi import FastAPI, HTTPException, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
 
 import mien
 from mien.analysis.analyzer import Analyzer
@@ -57,8 +57,7 @@ def create_app(analyzer: Analyzer) -> FastAPI:
     async def analyze(request: Request) -> Response:
         """Describe every face in one picture."""
         async with intake.upload(request) as upload:
-            line = await asyncio.wrap_future(pool.submit(_answer, analyzer, *upload))
-        return Response(line, media_type="application/json")
+            return await asyncio.wrap_future(pool.submit(_answer, analyzer, *upload))
 
     @app.get("/health")
     async def health() -> schema.Health:
@@ -73,14 +72,15 @@ def create_app(analyzer: Analyzer) -> FastAPI:
     return app
 
 
-def _answer(analyzer: Analyzer, name: str | None, content: bytes) -> str:
+def _answer(analyzer: Analyzer, name: str | None, content: bytes) -> Response:
+    """A refusal is returned, since an exception would keep the upload alive in its traceback."""
     try:
         if os.path.splitext(name or "")[1].lower() in RAW_SUFFIXES:
             raise PictureError(RAW_REFUSAL)
-        return json_line(replace(analyzer.analyze(content), source=name))
+        line = json_line(replace(analyzer.analyze(content), source=name))
+        return Response(line, media_type="application/json")
     except PictureError as error:
-        refusal = HTTPException(422, str(error))
+        return JSONResponse({"detail": str(error)}, 422)
     except Exception as error:
         log.error("a picture could not be analyzed: %r", error)
-        refusal = HTTPException(500, "the picture could not be analyzed")
-    raise refusal
+        return JSONResponse({"detail": "the picture could not be analyzed"}, 500)

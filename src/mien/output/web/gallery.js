@@ -60,14 +60,17 @@ function faceCard(face) {
   const { age, sex, expression } = asJson(face);
   const asked = [byId("sort").value, ...[...filters].map(({ column }) => column)];
   const columns = new Set(asked.filter((column) => column !== "").map(Number));
+  // A probability comes first, as a long name is cut short.
   const shown = (column) =>
-    isProbability(column) ? Math.min(face.values[column], 0.99).toFixed(2) : face.values[column];
+    isProbability(column)
+      ? `${Math.min(face.values[column], 0.99).toFixed(2)} ${names[column]}`
+      : `${names[column]} ${face.values[column]}`;
   const caption = html(
     "button",
     { title: "Show every probability", click: () => showDetails(face) },
     html("span", {}, `${likeliest(sex)[0]}, ${Math.round(age.years)}`),
     html("span", {}, likeliest(expression)[0]),
-    ...[...columns].map((column) => html("b", {}, `${shown(column)} ${names[column]}`)),
+    ...[...columns].map((column) => html("b", {}, shown(column))),
     html("span", { class: "quiet" }, face.source.split(/[/\\]/).pop()),
     ...(face.time === null ? [] : [html("span", { class: "quiet" }, moment(face))]),
   );

@@ -18,13 +18,13 @@ async function analyze(picture, name) {
 }
 
 function marks({ box: [x1, y1, x2, y2], landmarks }, index, side) {
-  const size = Math.max(side / 40, (x2 - x1) / 8);
+  const size = Math.max(side / 32, (x2 - x1) / 8);
   const dots = landmarks.map(([x, y]) => `M${x} ${y}h0`).join("");
   return svg(
     "g",
     {},
     svg("rect", { x: x1, y: y1, width: x2 - x1, height: y2 - y1 }),
-    svg("path", { d: dots, "stroke-width": (x2 - x1) / 50 }),
+    svg("path", { d: dots, "stroke-width": Math.max((x2 - x1) / 45, side / 400) }),
     svg("text", { x: x1, y: Math.max(y1 - size / 4, size), "font-size": size }, `${index + 1}`),
   );
 }
@@ -68,7 +68,7 @@ async function addPhotos(files) {
     const image = html("img", { src: URL.createObjectURL(file), alt: "" });
     const view = new View(file.name, image);
     // Mien reads more formats than browsers show, such as HEIC and TIFF.
-    const unseen = () => html("p", { class: "quiet" }, "This browser cannot show the photo.");
+    const unseen = () => html("p", {}, "This browser cannot show the photo.");
     filled(image, { error: () => image.replaceWith(unseen()) });
     return [file, view];
   });
