@@ -2,11 +2,14 @@ import shutil
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.io import savemat
 
 import mien
 from helpers import ASTRONAUT
-from mien.datasets import read_dataset
+from mien.datasets import read_dataset, read_photos
+from mien.datasets.landmark_files import landmark_file, read_landmarks
 
 
 def lay_out(root, files):
@@ -130,3 +133,48 @@ def test_what_is_no_data_set_is_named(tmp_path):
             read_dataset(place)
     with pytest.raises(mien.DatasetError, match="departs from its official layout"):
         read_dataset(lay_out(tmp_path, {"list_attr_celeba.txt": "1\nMale\n1.jpg x\n"}))
+
+
+def test_ucla_faces_split_by_order_and_labelled_by_folder(tmp_path):
+    files = {f"images/{number}.jpg": None for number in range(5)}
+    lay_out(tmp_path, files | dict.fromkeys(["male_images/0.jpg", "female_images/4.jpg"]))
+    (tmp_path / "landmarks").mkdir()
+    for number in range(5):
+        savemat(tmp_path / f"landmarks/{number}.mat", {"lms": np.full((68, 2), number + 0.25)})
+    dataset = read_dataset(tmp_path)
+    assert list(dataset.splits) == ["train"] * 4 + ["test"]
+    assert classes_of(dataset.labels["sex"]) == ["male", None, None, None, "female"]
+    assert dataset.labels["landmarks"].values[3, 67].tolist() == [3.25, 3.25]
+    assert landmark_file(tmp_path / "images/3.jpg") == tmp_path / "landmarks/3.mat"
+
+    savemat(tmp_path / "landmarks/2.mat", {"lms": np.ones((5, 2))})
+    with pytest.raises(mien.DatasetError, match=r"2\.mat has 5, but .*0\.mat has 68"):
+        read_dataset(tmp_path)
+    (tmp_path / "landmarks/2.mat").write_bytes(b"")
+    with pytest.raises(mien.DatasetError, match=r"2\.mat: it is no MATLAB file"):
+        read_dataset(tmp_path)
+    (tmp_path / "landmarks/2.mat").unlink()
+    with pytest.raises(mien.DatasetError, match=r"2\.jpg has no"):
+        read_dataset(tmp_path)
+
+
+@given(st.lists(st.tuples(st.integers(-99, 999), st.integers(-99, 999)), min_size=3), st.data())
+def test_a_pts_file_is_read_whole_or_refused(tmp_path_factory, points, data):
+    path = tmp_path_factory.getbasetemp() / "a.pts"
+    lines = ["version: 1", f"n_points:  {len(points)}", "{", *(f"{x} {y}" for x, y in points), "}"]
+    path.write_text("\r\n".join(lines))
+    np.testing.assert_array_equal(read_landmarks(path) + 0.5, points)
+    lines[data.draw(st.integers(2, len(lines) - 1))] = data.draw(
+        st.sampled_from(["", "1", "1 x", "1 nan", "1 2 3 4"])
+    )
+    path.write_text("\n".join(lines))
+    with pytest.raises(mien.DatasetError, match=r"landmarks in .*a\.pts"):
+        read_landmarks(path)
+
+
+def test_photos_need_no_labels(tmp_path):
+    with pytest.raises(mien.DatasetError, match="holds no pictures"):
+        read_photos(tmp_path)
+    lay_out(tmp_path, {"a.jpg": None, "a.pts": "", "b.jpg": None})
+    assert (len(read_photos(tmp_path)), read_photos(tmp_path).labels) == (2, {})
+    assert list(read_photos(tmp_path / "b.jpg").paths) == [str(tmp_path / "b.jpg")]

@@ -23,6 +23,7 @@ Photos = Annotated[
     Path, Argument(metavar="DATA", help="A folder of photos, a CSV file, or a known data set.")
 ]
 Png = Annotated[Path, Option("--output", "-o", metavar="OUT.png", help="The picture to write.")]
+Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds the random choices.")]
 
 _MOST_LISTED = 20
 

@@ -30,10 +30,10 @@ def read_landmarks(path: Path) -> Array:
 
 def landmark_file(photo: Path) -> Path | None:
     """`a.pts` beside `a.jpg`, or `landmarks/a.mat` beside `images/a.jpg`."""
-    folder = photo.absolute().parent
-    places = [photo.with_suffix(".pts")]
-    if folder.name.endswith("images"):
-        sibling = folder.with_name(folder.name.removesuffix("images") + "landmarks")
+    folder = photo.parent
+    places = [folder / f"{photo.stem}.pts"]
+    if (name := folder.absolute().name).endswith("images"):
+        sibling = folder.absolute().with_name(name.removesuffix("images") + "landmarks")
         places.append(sibling / f"{photo.stem}.mat")
     return next((place for place in places if place.is_file()), None)
 

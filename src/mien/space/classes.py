@@ -33,6 +33,8 @@ def choose(keys: Collection[str], wanted: str | None, owner: str) -> str:
         raise UsageError(
             f"{owner} has no label; labels come from class folders, a CSV file or a known data set"
         )
+    if wanted and wanted in keys:
+        return wanted
     spelt = label_name(wanted or "")
     parts = {key: [label_name(part) for part in (key, *key.partition("=")[::2])] for key in keys}
     for place in range(3):

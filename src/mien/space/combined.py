@@ -91,7 +91,7 @@ class FaceSpace(Coder[Faces]):
             part = faces[start : start + _CHUNK]
             masks = np.broadcast_to(self.mask_, part.pictures.shape[:3])
             originals = _multiplied(
-                part.pictures.copy(), self.warp.from_mean(masks, part.landmarks)
+                as_floats(part.pictures).copy(), self.warp.from_mean(masks, part.landmarks)
             )
             rebuilt = self.reconstruct(part)
             pixels = pixel_error(rebuilt.pictures, originals)

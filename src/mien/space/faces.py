@@ -55,7 +55,7 @@ def as_bytes(pictures: Array) -> Array:
 
 def value_channel(pictures: Array) -> Array:
     """The V of HSV. Grey pictures stay as they are."""
-    if pictures.ndim == 3:
+    if pictures.ndim < 4:
         return pictures
     return np.maximum(np.maximum(pictures[..., 0], pictures[..., 1]), pictures[..., 2])
 

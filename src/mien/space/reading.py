@@ -137,8 +137,10 @@ def _given_landmarks(dataset: Dataset, points: int | None) -> dict[int, Array]:
 
 
 def _misfit(landmarks: Array, size: tuple[int, int]) -> str:
-    if ((landmarks < 0) | (landmarks > size)).any(axis=1).mean() > 0.5:
-        return f"most lie outside its {size[0]} x {size[1]} pixels"
+    beyond = np.maximum(-landmarks, landmarks - size).max(axis=1)
+    # A face that the edge cuts has some outside, but not most, and none far away.
+    if np.median(beyond) > 0 or beyond.max() > max(size):
+        return f"they lie outside its {size[0]} x {size[1]} pixels"
     if np.ptp(landmarks, axis=0).min() < _LEAST_EXTENT:
         return "they enclose no face; they must be in pixels"
     return ""

@@ -11,7 +11,7 @@ from mien.space.combined import FaceSpace
 from mien.space.faces import as_bytes
 
 COLUMNS = 10
-MOST_PIXELS = 80_000_000
+MOST_PIXELS = 50_000_000
 
 _TEXT = 14
 _PADDING = 6
@@ -19,7 +19,7 @@ _PADDING = 6
 
 def check_sheet(tiles: int, size: tuple[int, ...]) -> None:
     if tiles > (most := MOST_PIXELS // (size[0] * size[1])):
-        raise UsageError(f"{tiles:,} faces are too many for one picture; the limit is {most:,}")
+        raise UsageError(f"{tiles:,} faces do not fit on one picture; ask for {most:,} or fewer")
 
 
 def sheet(

@@ -1,5 +1,6 @@
 """The face-space file: a ZIP archive of one JSON record, NumPy arrays and ONNX graphs."""
 
+import io
 import json
 import os
 import zipfile
@@ -52,7 +53,7 @@ def save(space: FaceSpace, path: str | os.PathLike[str]) -> None:
     members = {_RECORD: json.dumps(record, default=np.generic.item).encode()} | members
     with replacing(Path(path)) as partial, zipfile.ZipFile(partial, "w") as archive:
         for name, content in members.items():
-            with archive.open(name, "w") as file:
+            with archive.open(name, "w", force_zip64=True) as file:
                 if isinstance(content, bytes):
                     file.write(content)
                 else:
@@ -87,8 +88,10 @@ def _read(archive: zipfile.ZipFile) -> FaceSpace:
 
     def fill(model: object, folder: str, names: tuple[str, ...]) -> None:
         for name in names:
-            with archive.open(folder + name) as file:
-                content = np.load(file, allow_pickle=False) if ".npy" in name else file.read()
+            # Reading a member whole checks its CRC.
+            content: Any = archive.read(folder + name)
+            if name.endswith(".npy"):
+                content = np.load(io.BytesIO(content), allow_pickle=False)
             setattr(model, _attribute(name), content)
 
     space = FaceSpace(masked=record["masked"])

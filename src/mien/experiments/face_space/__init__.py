@@ -15,7 +15,7 @@ from mien.space.faces import Faces
 
 TITLE = "Face space: PCA, autoencoders and Fisher's discriminant"
 
-_QUICK_FACES = 150
+_QUICK_FACES = 100
 
 
 def run(study: Study) -> Iterator[Block]:
@@ -40,8 +40,8 @@ def run(study: Study) -> Iterator[Block]:
     yield (
         "After Jiayu Wu, Face Image Recognition: Compression & Discrimination by PCA, AutoEncoder, "
         "FLD. Each picture bears the number of the report's figure, and its caption says what the "
-        "report found. Every model is fitted on the training faces, and every error is that on the "
-        "test faces. A pixel error is the mean squared difference of values from 0 to 1, and a "
+        "report found. Every model is fitted on the training faces, and measured on the test "
+        "faces. A pixel error is the mean squared difference of values from 0 to 1, and a "
         "shape error the mean distance between landmarks."
     )
     yield table(

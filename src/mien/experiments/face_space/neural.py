@@ -16,7 +16,7 @@ from mien.space.sheets import comparison, traversals
 from mien.space.storage import load, save
 
 _DROPOUT = 0.8
-_QUICK_STEPS = 8
+_QUICK_STEPS = 4
 _TRAVERSED = 4
 
 
@@ -36,12 +36,6 @@ def blocks(study: Study, models: Models, train: Faces, test: Faces) -> Iterator[
         shape = shape_error(rebuilt.landmarks, test.landmarks)
         return [f"{shape:.3f}", f"{pixel_error(rebuilt.pictures, test.pictures):.5f}"]
 
-    yield (
-        "The report gives neither its networks nor their errors. Ours have as many dimensions as "
-        "PCA: 50 for appearance (convolutional) and 10 for shape (dense). Each has a linear "
-        "shortcut, fixed at the principal components, and its layers learn what that leaves. The "
-        "appearance shortcut is fitted on mirror images too, and the last row shows it alone."
-    )
     rows = [
         [name, *texture_errors(space.appearance_), *whole_errors(space)]
         for name, space in spaces.items()
@@ -51,6 +45,12 @@ def blocks(study: Study, models: Models, train: Faces, test: Faces) -> Iterator[
         "Autoencoders beside PCA",
         ["", "appearance, training", "appearance, test", "shape, test", "whole face, test"],
         [*rows, ["colour PCA with mirror images", *texture_errors(shortcut), "-", "-"]],
+    )
+    yield (
+        "The report gives neither its networks nor their errors. Ours have as many dimensions as "
+        "PCA: 50 for appearance (convolutional) and 10 for shape (dense). Each has a linear "
+        "shortcut, fixed at the principal components, and its layers learn what that leaves. The "
+        "appearance shortcut is fitted on mirror images too, and the last row shows it alone."
     )
     shown = test[:SHOWN]
     rebuilt = {name: space.reconstruct(shown).pictures for name, space in spaces.items()}

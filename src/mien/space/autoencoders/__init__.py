@@ -17,12 +17,22 @@ _session = lru_cache(maxsize=4)(open_session)
 
 
 class _Autoencoder(Part):
-    dropout: float
-    steps: int | None
-    seed: int
-    device: str
     encoder_: bytes
     decoder_: bytes
+
+    def __init__(
+        self,
+        n_components: int = 50,
+        dropout: float = 0.0,
+        steps: int | None = None,
+        seed: int = 0,
+        device: str = "auto",
+    ) -> None:
+        self.n_components = n_components
+        self.dropout = dropout
+        self.steps = steps
+        self.seed = seed
+        self.device = device
 
     def check(self, count: int) -> None:
         super().check(count)
@@ -56,20 +66,6 @@ class AppearanceAutoencoder(_Autoencoder):
 
     subject = "appearance"
 
-    def __init__(
-        self,
-        n_components: int = 50,
-        dropout: float = 0.0,
-        steps: int | None = None,
-        seed: int = 0,
-        device: str = "auto",
-    ) -> None:
-        self.n_components = n_components
-        self.dropout = dropout
-        self.steps = steps
-        self.seed = seed
-        self.device = device
-
     def _fit(self, X: Array, checkpoint: Path | None) -> Array:
         if X.shape[3:] != (3,) or X.shape[1] % SIDE_STEP or X.shape[2] % SIDE_STEP:
             raise UsageError(
@@ -92,8 +88,4 @@ class ShapeAutoencoder(_Autoencoder):
         seed: int = 0,
         device: str = "auto",
     ) -> None:
-        self.n_components = n_components
-        self.dropout = dropout
-        self.steps = steps
-        self.seed = seed
-        self.device = device
+        super().__init__(n_components, dropout, steps, seed, device)
