@@ -99,9 +99,9 @@ def test_the_forests_as_tensors_are_scikit_learns():
         for leaves, true in [(20, features[:200, 0] > features[:200, 1]), (3, np.ones(200))]
     ]
     shares = Forests(forests)(torch.tensor(features[200:])).sigmoid().numpy()
-    assert pytest.approx(
-        np.array([f.predict(features[200:]) for f in forests]), abs=0.005
-    ) == shares.T
+    assert (
+        pytest.approx(np.array([f.predict(features[200:]) for f in forests]), abs=0.005) == shares.T
+    )
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """The networks that the papers compare their own with."""
 
 from dataclasses import replace
+from math import ceil
 from typing import cast
 
 import timm
@@ -15,12 +16,13 @@ from mien.methods.neural import NeuralMethod, steps_for
 from mien.methods.rcodean.regions import MARGIN, SIDE
 from mien.methods.squeezenet import SqueezeNet
 from mien.training.batches import Batch
-from mien.training.layers import Viewer
+from mien.training.layers import QuickDropout, Viewer
 from mien.training.loop import Schedule, fit
 
 RESNET = "resnet18.a1_in1k"
-_RESNET_SIDE = 96
-_ALEXNET_CELLS = 2
+# Each convolution's filters, kernel and stride, and whether pooling follows it.
+_ALEXNET = ((64, 11, 4, 1), (192, 5, 1, 1), (384, 3, 1, 0), (256, 3, 1, 0), (256, 3, 1, 1))
+_ALEXNET_DENSE = 4096
 
 
 class Chain(nn.Module):
@@ -36,7 +38,7 @@ class Chain(nn.Module):
 
 
 class PlainSqueezeNet(SqueezeNet):
-    """SqueezeNet 1.0, trained as the enhanced one is."""
+    """SqueezeNet 1.0 at its full width, trained as the enhanced one is."""
 
     def _network(self, faces: list[Array]) -> nn.Module:
         viewer = Viewer(self._crops(faces))
@@ -48,15 +50,22 @@ class PlainSqueezeNet(SqueezeNet):
 
 
 class AlexNet(SqueezeNet):
-    """AlexNet, trained as the enhanced SqueezeNet is. Its dense layers read 2 x 2 cells."""
+    """AlexNet, scaled by `width` and trained as the enhanced SqueezeNet is."""
 
     def _network(self, faces: list[Array]) -> nn.Module:
         viewer = Viewer(self._crops(faces))
-        network = torchvision.models.alexnet(num_classes=len(self.heads_[0].labels))
-        network.features[0] = nn.Conv2d(viewer.channels, 64, 11, 4, 2)
-        network.avgpool = nn.AdaptiveAvgPool2d(_ALEXNET_CELLS)
-        network.classifier[1] = nn.Linear(256 * _ALEXNET_CELLS**2, 4096)
-        return Chain(viewer, network)
+        layers: list[nn.Module] = []
+        inputs, side = viewer.channels, self.size
+        for filters, kernel, stride, pooled in _ALEXNET:
+            outputs = round(filters * self.width)
+            layers += [nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2), nn.ReLU()]
+            layers += [nn.MaxPool2d(3, 2, 1)] * pooled
+            inputs, side = outputs, ceil(side / stride / (1 + pooled))
+        dense = round(_ALEXNET_DENSE * self.width)
+        layers.append(nn.Flatten())
+        for inputs in (outputs * side**2, dense):
+            layers += [QuickDropout(), nn.Linear(inputs, dense), nn.ReLU()]
+        return Chain(viewer, *layers, nn.Linear(dense, len(self.heads_[0].labels)))
 
 
 class GreyBaseline(NeuralMethod):
@@ -137,14 +146,13 @@ class ThreeLayerCNN(GreyBaseline):
     def _network(self, faces: list[Array]) -> nn.Module:
         layers: list[nn.Module] = []
         for inputs, outputs in ((1, 32), (32, 64), (64, 64)):
-            layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)]
+            layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.MaxPool2d(2), nn.ReLU()]
         return Chain(self._viewer(faces), *layers, self._classifier(64 * (SIDE // 8) ** 2))
 
 
 class TunedResNet(GreyBaseline):
     def _network(self, faces: list[Array]) -> nn.Module:
-        enlarge = nn.Upsample(_RESNET_SIDE, mode="bilinear")
-        return Chain(self._viewer(faces), enlarge, self._resnet(), self._classifier(512))
+        return Chain(self._viewer(faces), self._resnet(), self._classifier(512))
 
     def _resnet(self) -> nn.Module:
         return pretrained_resnet()

@@ -26,6 +26,9 @@ MODELS: dict[str, tuple[type[SqueezeNet], dict[str, Any], str]] = {
 SEEDS = (0, 1, 2)
 # The paper's, and a lower one for the rivals, which have no batch normalisation.
 _RATES = (1e-3, 3e-4)
+# Half the paper's width learns three times as many faces a second.
+_WIDTH = 0.5
+_EXPRESSION: dict[str, Any] = {"framing": "face", "size": 48, "width": _WIDTH, "epochs": 16}
 _QUICK = {"width": 0.125, "batch_size": 4, "epochs": 0.1}
 
 
@@ -74,14 +77,14 @@ def expression_trial(
 
 
 def _attribute_method(study: Study) -> SqueezeNet:
-    settings: dict[str, Any] = {"mirror": True, "device": study.device}
+    settings: dict[str, Any] = {"width": _WIDTH, "mirror": True, "device": study.device}
     return SqueezeNet(**settings | (_QUICK if study.quick else {}))
 
 
 def _expression_method(study: Study, sample: Sample, model: str) -> SqueezeNet:
     kind, own, _ = MODELS[model]
     # AffectNet's test classes are equally common, unlike those of its training set.
-    settings = {"framing": "face", "epochs": 30, "undo_cap": not _is_affectnet(sample), **own}
+    settings = _EXPRESSION | {"undo_cap": not _is_affectnet(sample), **own}
     return kind(**settings | (_QUICK if study.quick else {}), mirror=True, device=study.device)
 
 

@@ -12,7 +12,7 @@ from mien.geometry import Array, Crop
 from mien.methods.crop_method import FRAMINGS, square_crop
 from mien.methods.neural import NeuralMethod
 from mien.models.card import Head
-from mien.training.layers import Viewer, perceptrons
+from mien.training.layers import QuickDropout, Viewer, perceptrons
 from mien.training.loop import Schedule
 
 _STEM = 96
@@ -32,7 +32,7 @@ class Fire(nn.Module):
         )
         self.narrow = nn.Conv2d(squeeze, expand, 1)
         self.broad = nn.Conv2d(squeeze, expand, 3, padding=1)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = QuickDropout(dropout)
 
     def forward(self, features: Tensor) -> Tensor:
         squeezed = self.squeeze(features)
@@ -88,7 +88,8 @@ class EnhancedSqueezeNet(nn.Module):
 
 
 def _pooled(convolution: nn.Conv2d) -> list[nn.Module]:
-    return [convolution, nn.ReLU(), nn.MaxPool2d(3, 2, 1)]
+    # The ReLU gives the same after pooling, at a quarter of the cost.
+    return [convolution, nn.MaxPool2d(3, 2, 1), nn.ReLU()]
 
 
 class SqueezeNet(NeuralMethod):
@@ -117,14 +118,14 @@ class SqueezeNet(NeuralMethod):
     def __init__(
         self,
         kernel: int = 5,
-        size: int = 96,
+        size: int = 80,
         framing: str = "head",
         width: float = 1.0,
         dropout: float = 0.1,
         l2: float = 1e-4,
         class_cap: int = 5000,
         undo_cap: bool = True,
-        epochs: float = 20.0,
+        epochs: float = 14.0,
         learning_rate: float = 1e-3,
         batch_size: int = 64,
         mirror: bool = False,

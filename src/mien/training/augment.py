@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from mien.geometry import Array
 
@@ -35,6 +35,11 @@ def soften(image: Image.Image, factor: float) -> Image.Image:
     """As if the picture had been taken `factor` times smaller."""
     small = (round(image.width / factor), round(image.height / factor))
     return image.resize(small, Image.Resampling.BOX).resize(image.size, Image.Resampling.BILINEAR)
+
+
+def defocus(image: Image.Image, factor: float) -> Image.Image:
+    """Out of focus, with about as much detail lost as by `soften`."""
+    return image.filter(ImageFilter.GaussianBlur(0.6 * (factor**2 - 1) ** 0.5))
 
 
 def roughen(image: Image.Image, random: Generator) -> Image.Image:

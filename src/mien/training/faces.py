@@ -71,7 +71,8 @@ def draw_view(faces: Faces, row: int, crop: Crop, variation: Variation, random: 
     softened = augment.log_uniform(random, 1.2, 5) if random.random() < variation.soften else 1.0
     if softened > 1:
         # The factor is the face's, whatever share of the crop it takes.
-        image = augment.soften(image, max(softened * crop.width / crop.span / 77, 1.05))
+        blur = augment.defocus if random.random() < 0.35 else augment.soften
+        image = blur(image, max(softened * crop.width / crop.span / 77, 1.05))
     if random.random() < variation.roughen:
         image = augment.roughen(image, random)
     if random.random() < variation.mirror:

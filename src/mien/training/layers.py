@@ -42,6 +42,18 @@ class Viewer(nn.Module):
         return planes.permute(0, 3, 1, 2) * self.window
 
 
+class QuickDropout(nn.Dropout):
+    """Dropout with its chance rounded to 256ths, so that one random number serves eight values."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        dropped = round(256 * self.p)
+        if not (self.training and dropped) or input.is_cuda:
+            return super().forward(input)
+        words = torch.empty(input.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+        chances = words.view(torch.uint8).as_strided(input.shape, torch.empty_like(input).stride())
+        return input * (chances >= dropped).to(input.dtype).mul_(256 / (256 - dropped))
+
+
 class StackedLinear(nn.Module):
     """`count` independent linear layers as one batched product, on (count, batch, inputs)."""
 
@@ -64,5 +76,5 @@ def perceptrons(count: int, widths: Sequence[int], dropout: float = 0.0) -> nn.S
     """`count` independent networks. `widths` runs from their input to their output."""
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(widths[:-1]):
-        layers += [StackedLinear(count, inputs, outputs), nn.ReLU(), nn.Dropout(dropout)]
+        layers += [StackedLinear(count, inputs, outputs), nn.ReLU(), QuickDropout(dropout)]
     return nn.Sequential(*layers, StackedLinear(count, *widths[-2:], gain=0.3))

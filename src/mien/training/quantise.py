@@ -1,4 +1,4 @@
-"""An int8 copy of a graph, which for the detector is twice as fast."""
+"""An int8 copy of the detector's graph, which is twice as fast."""
 
 import logging
 import tempfile
@@ -9,6 +9,7 @@ import onnx
 
 from mien.geometry import Array
 from mien.models.runtime import quantisation_tools
+from mien.training.byte_stem import rewrite_stem
 
 
 def quantise(model: onnx.ModelProto, batches: Iterable[Array]) -> onnx.ModelProto:
@@ -42,5 +43,6 @@ def quantise(model: onnx.ModelProto, batches: Iterable[Array]) -> onnx.ModelProt
         finally:
             logging.disable(logging.NOTSET)
         quantised = onnx.load(path)
+    rewrite_stem(quantised.graph)
     quantised.graph.ClearField("value_info")
     return quantised

@@ -30,10 +30,9 @@ READINGS: dict[str, Settings] = {
     "beta 10": {"beta": 10},
     "squared norms in the cosine": {"cosine": "squared"},
     "lambda times the sum of the weights": {"l1_scale": "sum"},
-    "l 1,024": {"width": 1024},
-    "l the input's size": {"width": 0},
+    "l 512": {"width": 512},
 }
-SHARES = (0.1, 0.25, 0.5, 0.75)
+SHARES = (0.05, 0.2, 0.5)
 SEEDS = (1, 2)
 BASELINES = {
     "stacked autoencoder": baselines.StackedAutoencoder,
@@ -47,7 +46,7 @@ _REVOTED: dict[str, Settings] = {
     "no patch weights": {"weighting": False},
 }
 _ALONE = {"SVM alone": "svm", "neural network alone": "network", "random forest alone": "forest"}
-_SMALL = {"width": 256, "autoencoder_epochs": 8, "epochs": 10, "batch_size": 256}
+_SMALL = {"width": 128, "autoencoder_epochs": 2, "epochs": 4, "batch_size": 256}
 _QUICK = {"width": 16, "autoencoder_epochs": 0.1, "epochs": 0.1, "batch_size": 8}
 _QUICK_VOTE = {"trees": 2}
 # One part in so many of the training faces is held out, to calibrate and to choose on.
@@ -101,8 +100,8 @@ class Runs:
 
     def changed(self, name: str, changes: Settings, share: float = 1.0) -> Figures:
         settings = self.settings(small=True) | changes
-        if self.study.quick and "width" in changes:
-            settings["width"] = 2 * _QUICK["width"]
+        if self.study.quick:
+            settings["width"] = min(settings["width"], 2 * _QUICK["width"])
         # A smaller share of the faces gets as many steps.
         settings |= {key: settings[key] / share for key in ("autoencoder_epochs", "epochs")}
         return self.study.result(self._name(name), lambda: self._fit(name, settings, share)[1])

@@ -50,7 +50,7 @@ _TAUGHT_BATCH = {"ferplus": 30, "utkface": 24, "300w": 10, "celeba": 20, "wider_
 _TRUST = {"landmarks": 0.12, "expression": 0.5, "age": 0.6, "sex": 0.6}
 _TRUE_SHARE = 0.25
 _VARIATIONS = {
-    "ferplus": Variation(window=0.1, grey=0.7, soften=0.12, occlude=0.25),
+    "ferplus": Variation(window=0.1, grey=0.7, soften=0.2, occlude=0.25),
     "utkface": Variation(window=0.1, occlude=0.25),
     "300w": Variation(jitter=1.5, colour=1.3, occlude=0.4),
     "celeba": Variation(window=0.2),
