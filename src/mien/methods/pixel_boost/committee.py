@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -25,8 +24,8 @@ class Committee:
     """One voter for a label with two answers, and else one for each class against the rest.
 
     `comparisons` is (voters, rounds, 3) and `votes` (voters, rounds). A voter's score is the sum of
-    the votes of the comparisons that hold, less those of the others, plus its `priors` in log-odds.
-    From 0 up, it says yes.
+    the votes of the comparisons that hold, less those of the others, plus its prior, which is a
+    vote that is always cast. From 0 up, it says yes.
     """
 
     comparisons: Array
@@ -44,13 +43,18 @@ class Committee:
 
     @property
     def unit(self) -> float:
-        """The uncalibrated log-odds of one point of score."""
-        return float(self._units[-1])
+        """The uncalibrated log-odds of one point of score.
+
+        AdaBoost's sum estimates the log-odds, but grows without end once it parts the training
+        faces. Its loss on them follows from the votes, and the sum is shrunk as that nears 0.
+        """
+        sureness = np.log(np.cosh(self.votes / (2 * VOTE_SCALE))).sum(axis=1).mean()
+        return 1 / VOTE_SCALE / max(float(sureness) / _SUREST, 1)
 
     @property
     def offsets(self) -> Array:
         """Each voter's score when no comparison holds."""
-        return self._offsets[:, -1]
+        return self.priors - self.votes.sum(axis=1, dtype=np.int32)
 
     def scores(self, faces: Array) -> Array:
         """(faces, voters), for grey faces."""
@@ -65,30 +69,16 @@ class Committee:
 
     def staged_scores(self, faces: Array) -> Iterator[Array]:
         """The scores with 1, 2, 3 and more comparisons."""
-        pixels, held = by_pixel(faces), np.zeros((len(self.votes), len(faces)), np.int32)
+        pixels, scores = by_pixel(faces), self.priors[:, None]
         for number in range(self.rounds):
-            held += holds(self.comparisons[:, number], pixels) * self.votes[:, number, None]
-            yield 2 * held.T + self._offsets[:, number]
+            votes = self.votes[:, number, None]
+            scores = scores + np.where(holds(self.comparisons[:, number], pixels), votes, -votes)
+            yield scores.T
 
     def spread(self, columns: int) -> Array:
         """(voters, columns): from scores to a head's logits, once half a point has broken ties."""
         two_classes = columns > len(self.votes)
         return self.unit * (np.array([[-0.5, 0.5]]) if two_classes else np.eye(columns))
-
-    @cached_property
-    def _units(self) -> Array:
-        """After each round.
-
-        AdaBoost's sum estimates the log-odds, but grows without end once it parts the training
-        faces. Its loss on them follows from the votes, and the sum is shrunk as that nears 0.
-        """
-        sureness = np.log(np.cosh(self.votes / (2 * VOTE_SCALE))).mean(axis=0).cumsum()
-        return 1 / VOTE_SCALE / np.maximum(sureness / _SUREST, 1)
-
-    @cached_property
-    def _offsets(self) -> Array:
-        priors = np.rint(self.priors[:, None] / self._units)
-        return (priors - self.votes.cumsum(axis=1, dtype=np.int32)).astype(np.int32)
 
 
 def decide(scores: Array) -> Array:

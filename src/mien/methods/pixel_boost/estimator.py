@@ -20,7 +20,7 @@ from mien.media.picture import Picture
 from mien.methods.crop_method import CropMethod
 from mien.methods.method import Example, Inputs
 from mien.methods.pixel_boost.boosting import Booster
-from mien.methods.pixel_boost.committee import MOST_COMPARISONS, Committee, decide
+from mien.methods.pixel_boost.committee import MOST_COMPARISONS, VOTE_SCALE, Committee, decide
 from mien.methods.pixel_boost.comparisons import CANDIDATES, SIDE, by_pixel, to_grey
 from mien.methods.pixel_boost.graph import from_graph, to_graph
 from mien.methods.pixel_boost.pairs import draw_pairs
@@ -186,8 +186,9 @@ class PixelBoost(CropMethod):
         pixels, questions = by_pixel(crops), right == classes[int(len(classes) == 2) :, None]
         chosen = np.stack([booster.boost(name, pixels, answers) for answers in questions])
         # Weighting the classes equally hides how common each is, which a probability must tell.
-        priors = np.log((questions.sum(axis=1) + 1) / ((~questions).sum(axis=1) + 1))
-        return Committee(chosen[:, :, :3], chosen[:, :, 3], priors * (not self.balanced))
+        odds = (questions.sum(axis=1) + 1) / ((~questions).sum(axis=1) + 1)
+        priors = np.rint(VOTE_SCALE * np.log(odds) * (not self.balanced)).astype(np.int32)
+        return Committee(chosen[:, :, :3], chosen[:, :, 3], priors)
 
     def _logits(self, faces: list[Array] | Array) -> Array:
         return np.hstack(

@@ -56,7 +56,7 @@ def from_graph(content: bytes) -> tuple[list[Committee], Array]:
         Committee(
             np.stack([arrays[f"{number}.{part}"] for part in _PARTS], axis=2).astype(np.int16),
             arrays[f"{number}.votes"][:, 0],
-            np.array(priors),
+            np.array(priors, np.int32),
         )
         for number, priors in enumerate(notes["priors"])
     ]

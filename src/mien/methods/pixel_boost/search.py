@@ -33,7 +33,7 @@ def best_comparison(
 
 
 # Numba's cache on disk is a pickle, so each process compiles this anew.
-@numba.njit(nogil=True)  # type: ignore[untyped-decorator]
+@numba.njit(nogil=True)
 def _weigh(candidates: Array, pixels: Array, weights: Array) -> Array:
     """For each candidate, the sum of the weights of the faces for which it holds."""
     sums = np.zeros(len(candidates), np.int32)
