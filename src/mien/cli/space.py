@@ -39,7 +39,7 @@ def reconstruct(
     as_json: AsJson = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Show faces above their reconstructions, and measure the error. Prefers a test split."""
+    """Rebuild faces, and measure the error. Of data with a test split, it takes that."""
     check_output(output, ".png", overwrite)
     with linear_extra():
         from mien.datasets import read_photos
@@ -88,7 +88,7 @@ def traverse(
     steps: Annotated[int, Option(metavar="N", min=2, help="Faces in a row.")] = 10,
     overwrite: Overwrite = False,
 ) -> None:
-    """Move each variable of the mean face over two standard deviations either way."""
+    """Show what each variable does. It runs over two standard deviations either way."""
     check_output(output, ".png", overwrite)
     with linear_extra():
         from mien.space import sheets, storage
@@ -154,7 +154,7 @@ def discriminate(
     as_json: AsJson = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Tell two classes apart with Fisher's discriminant, and measure it on unseen faces."""
+    """Tell two classes apart. Fisher's discriminant is measured on unseen faces."""
     check_output(output, ".png", overwrite)
     with linear_extra():
         from mien.datasets import read_photos

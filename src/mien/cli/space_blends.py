@@ -26,7 +26,7 @@ def average(
     cropped: Cropped = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Blend the faces of a folder, or of one class, in their mean shape."""
+    """Blend the faces of a folder, or of one class."""
     check_output(output, ".png", overwrite)
     with linear_extra():
         from mien.datasets import read_photos

@@ -32,7 +32,7 @@ def fit(
     cropped: Cropped = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Fit a model of shape and appearance to photos, but for any test split."""
+    """Fit a model of shape and appearance. A test split stays unseen."""
     # The file may have any ending.
     check_output(output, ".space" if output.is_dir() else output.suffix.lower(), overwrite)
     with linear_extra():

@@ -31,7 +31,7 @@ Data = str | os.PathLike[str] | Dataset
 Taken = TypeVar("Taken")
 
 MISMATCHED = "mismatched landmarks"
-# All faces are held in memory, where a fit needs about 13 bytes a pixel.
+# All faces are held in memory, where a fit needs about 15 bytes a pixel.
 MOST_PIXELS = 10**9
 _MAIN_LEAD = 1.5
 _LEAST_EXTENT = 2
