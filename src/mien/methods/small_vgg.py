@@ -5,7 +5,10 @@ from math import inf
 import torch
 from torch import Tensor, nn
 
+from mien.analysis.describer import fine_enough
 from mien.geometry import Array, Crop
+from mien.media.crop import cut_all
+from mien.media.picture import Picture
 from mien.methods.neural import NeuralMethod
 from mien.training.loop import Schedule
 
@@ -73,6 +76,14 @@ class SmallVGG(NeuralMethod):
 
     def crop(self) -> Crop:
         return Crop(self.size, self.size, self.span)
+
+    def read_at(self, picture: Picture, frames: Array) -> Array:
+        patch = super().read_at(picture, frames).copy()
+        # Shrinking averages blocks that start at a crop's corner, so the middle of a wider cut is
+        # not quite what the model file will see. At this size, that shows in the answers.
+        (middle,) = self._crops([patch])
+        middle[:] = cut_all(*fine_enough(picture, frames, self.crop()), self.crop())[0]
+        return patch
 
     def _network(self, faces: list[Array]) -> nn.Module:
         logits = sum(len(head.labels) for head in self.heads_)
