@@ -20,6 +20,7 @@ QUICK = {
     "finetune": {"batch_size": 12},
     "rcodean": {"width": 32, "batch_size": 12, "learning_rate": 0.003},
     "squeezenet": {"width": 0.25, "size": 48, "batch_size": 16, "epochs": 80},
+    "small-vgg": {"size": 16, "min_steps": 0},
 }
 
 

@@ -15,8 +15,8 @@ from mien.training.depthwise import DepthwiseConv
 from mien.training.faces import Faces, Variation, draw_view
 from mien.training.loop import HELD_OUT_LOSS, Schedule, Task, fit
 from mien.training.recipes import detector, face, portrait
-from mien.training.recipes.__main__ import Network, retrain
 from mien.training.recipes.detector_loss import IGNORED, assign
+from mien.training.recipes.retrain import RECIPES, retrain
 from mien.training.recipes.scenes import TILE, Scene, draw_tile
 from mien.training.tensors import load_weights, run_in_chunks
 
@@ -182,7 +182,7 @@ def tiny_sets(sample, tmp_path_factory):
     return root
 
 
-@pytest.mark.parametrize("name", Network)
+@pytest.mark.parametrize("name", RECIPES)
 def test_each_recipe_trains_calibrates_and_exports(name, tiny_sets, tmp_path):
     retrain(name, tiny_sets, tmp_path, minutes=0.02, learning_rate=1e-4)
     model = Model(tmp_path / f"{name}.onnx")

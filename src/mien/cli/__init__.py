@@ -1,50 +1,35 @@
 """The `mien` command. Each subcommand imports its work only when it runs."""
 
+import gc
 import importlib
 import os
 import sys
-from collections.abc import Sequence
-from typing import Annotated
 
-import typer
+import click
 
 import mien
 from mien.cli.messages import say
 from mien.errors import MienError
 
-# Each is a module here, which holds a function or a `typer.Typer` of the same name.
-_COMMANDS = ("analyze", "train", "evaluate", "space", "reproduce", "export", "serve")
+# Each is a module here, which holds a command of the same name.
+_COMMANDS = ["analyze", "train", "evaluate", "space", "reproduce", "export", "serve"]
 
 
-def _application(names: Sequence[str]) -> typer.Typer:
-    app = typer.Typer(
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    app.callback()(_options)
-    for name in names:
-        command = getattr(importlib.import_module(f"{__name__}.{name}"), name)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command()(command)
-    return app
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        return getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"mien {mien.__version__}")
-        raise typer.Exit
-
-
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
+@click.group(
+    cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
+@click.version_option(mien.__version__, message="mien %(version)s", help="Print the version.")
+def _mien() -> None:
     """Describe the faces in photos and videos, offline."""
 
 
@@ -52,11 +37,13 @@ def main() -> None:
     # Pictures are spread over threads, so NumPy's own would only compete with them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        named = [name for name in sys.argv[1:2] if name in _COMMANDS]
-        _application(named or _COMMANDS)(prog_name="mien")
+        _mien(prog_name="mien")
     except MienError as error:
         say(f"mien: {error}")
         sys.exit(2)
     except OSError as error:
         say(f"mien: {error.filename}: {error.strerror}" if error.filename else f"mien: {error}")
         sys.exit(2)
+    finally:
+        # Searching every imported module for cycles at exit would only delay it.
+        gc.freeze()

@@ -6,61 +6,73 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
 
-import typer
-from typer import Argument, Option
+import click
 
-from mien.analysis.settings import MIN_FACE, MIN_SCORE
-from mien.cli.analyzer_options import MaxSide, MinFace, MinScore, Models, Threads
+from mien.cli.analyzer_options import (
+    max_side_option,
+    min_face_option,
+    min_score_option,
+    models_option,
+    threads_option,
+)
 from mien.cli.messages import counted, say, show_log, with_progress
-from mien.cli.options import Cropped, Overwrite
+from mien.cli.options import cropped_option, overwrite_option
 from mien.errors import UsageError, needs_extra
 from mien.results import Result
 
 
+@click.command()
+@click.argument("paths", nargs=-1, metavar="PATH...", help="Pictures, videos or folders.")
+@click.option(
+    "--output", "-o", type=Path, metavar="FILE", help="Write .jsonl, .csv, .parquet or .html."
+)
+@click.option("--draw", type=Path, metavar="DIR", help="Save each input with its faces marked.")
+@click.option("--crops", type=Path, metavar="DIR", help="Save each face, aligned.")
+@click.option("--where", metavar="EXPR", help='Keep only faces that match, as in "smiling > 0.8".')
+@models_option
+@cropped_option
+@min_score_option
+@min_face_option
+@max_side_option
+@click.option(
+    "--fps",
+    type=float,
+    metavar="N",
+    help="Frames to describe in each second of a video. Default: all.",
+)
+@click.option(
+    "--summary", type=Path, metavar="OUT.csv", help="Write one row for each video and track."
+)
+@click.option(
+    "--files-from", metavar="FILE", help="Read paths from a file, one a line; - is standard input."
+)
+@threads_option
+@click.option(
+    "--cluster", metavar="ADDRESS", help="Spread the work over a Dask scheduler; local starts one."
+)
+@click.option("--resume", is_flag=True, help="Go on from an earlier run with -o.")
+@overwrite_option
 def analyze(
-    paths: Annotated[
-        list[str] | None,
-        Argument(metavar="PATH...", help="Pictures, videos or folders.", show_default=False),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="Write .jsonl, .csv, .parquet or .html."),
-    ] = None,
-    draw: Annotated[
-        Path | None, Option(metavar="DIR", help="Save each input with its faces marked.")
-    ] = None,
-    crops: Annotated[Path | None, Option(metavar="DIR", help="Save each face, aligned.")] = None,
-    where: Annotated[
-        str | None,
-        Option(metavar="EXPR", help='Keep only faces that match, as in "smiling > 0.8".'),
-    ] = None,
-    model: Models = None,
-    cropped: Cropped = False,
-    min_score: MinScore = MIN_SCORE,
-    min_face: MinFace = MIN_FACE,
-    max_side: MaxSide = None,
-    fps: Annotated[
-        float | None,
-        Option(metavar="N", help="Frames to describe in each second of a video. Default: all."),
-    ] = None,
-    summary: Annotated[
-        Path | None, Option(metavar="OUT.csv", help="Write one row for each video and track.")
-    ] = None,
-    files_from: Annotated[
-        str | None,
-        Option(metavar="FILE", help="Read paths from a file, one a line; - is standard input."),
-    ] = None,
-    threads: Threads = None,
-    cluster: Annotated[
-        str | None,
-        Option(metavar="ADDRESS", help="Spread the work over a Dask scheduler; local starts one."),
-    ] = None,
-    resume: Annotated[bool, Option("--resume", help="Go on from an earlier run with -o.")] = False,
-    overwrite: Overwrite = False,
+    paths: tuple[str, ...],
+    output: Path | None,
+    draw: Path | None,
+    crops: Path | None,
+    where: str | None,
+    model: tuple[Path, ...],
+    cropped: bool,
+    min_score: float,
+    min_face: float,
+    max_side: int | None,
+    fps: float | None,
+    summary: Path | None,
+    files_from: str | None,
+    threads: int | None,
+    cluster: str | None,
+    resume: bool,
+    overwrite: bool,
 ) -> None:
-    """Describe every face: box, landmarks, 40 attributes, expression, age and sex."""
+    """Describe every face. Box, landmarks, 40 attributes, expression, age and sex."""
     if not paths and files_from is None:
         raise UsageError("name a picture, a video or a folder, or pass --files-from")
     from mien.analysis.analyzer import Analyzer
@@ -70,7 +82,7 @@ def analyze(
 
     take_over_pillow()
     analyzer = Analyzer(
-        models=model or (),
+        models=model,
         threads=threads,
         cropped=cropped,
         min_score=min_score,
@@ -78,7 +90,7 @@ def analyze(
         max_side=max_side,
         fps=fps,
     )
-    given = chain(paths or (), () if files_from is None else _listed_paths(files_from))
+    given = chain(paths, () if files_from is None else _listed_paths(files_from))
     to = Destinations(output, draw, crops, where, overwrite, resume, summary)
     if cluster is None:
         run = Run(analyzer, given, to)
@@ -98,9 +110,9 @@ def analyze(
             run.write_output()
         except KeyboardInterrupt:
             say("stopped; add --resume to go on" if output else "stopped")
-            raise typer.Exit(130) from None
+            sys.exit(130)
         say("; ".join(filter(None, [*_outcome(run.tally, where), run.passed_over])))
-    raise typer.Exit(1 if run.tally["failed"] else 0)
+    sys.exit(1 if run.tally["failed"] else 0)
 
 
 def _listed_paths(listing: str) -> Iterator[str]:

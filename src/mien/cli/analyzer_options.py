@@ -1,22 +1,34 @@
 """The options of an `Analyzer`, which `analyze` and `serve` share."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
-Models = Annotated[
-    list[Path] | None,
-    Option(metavar="FILE", help="Add the answers of a model from mien train. Repeatable."),
-]
-MinScore = Annotated[
-    float, Option(metavar="P", help="The least probability that a find is a face.")
-]
-MinFace = Annotated[float, Option(metavar="PX", help="The least size of a face.")]
-MaxSide = Annotated[
-    int | None,
-    Option(metavar="PX", help="Seek faces at this size, not at 640 and finer where needed."),
-]
-Threads = Annotated[
-    int | None, Option(metavar="N", help="Pictures at once. Default: every usable core.")
-]
+from mien.analysis.settings import MIN_FACE, MIN_SCORE
+
+models_option = click.option(
+    "--model",
+    type=Path,
+    multiple=True,
+    metavar="FILE",
+    help="Add the answers of a model from mien train. Repeatable.",
+)
+min_score_option = click.option(
+    "--min-score",
+    type=float,
+    default=MIN_SCORE,
+    metavar="P",
+    help="The least probability that a find is a face.",
+)
+min_face_option = click.option(
+    "--min-face", type=float, default=MIN_FACE, metavar="PX", help="The least size of a face."
+)
+max_side_option = click.option(
+    "--max-side",
+    type=int,
+    metavar="PX",
+    help="Seek faces at this size, not at 640 and finer where needed.",
+)
+threads_option = click.option(
+    "--threads", type=int, metavar="N", help="Pictures at once. Default: every usable core."
+)

@@ -1,34 +1,37 @@
 """`mien export`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from mien.cli.messages import counted, say
-from mien.cli.options import Overwrite, check_output
+from mien.cli.options import check_output, overwrite_option
 from mien.errors import UsageError, needs_extra
 from mien.files import replacing
 
 
+@click.command()
+@click.argument(
+    "model", type=Path, metavar="MODEL", help="A model from mien train --method pixel-boost."
+)
+@click.option("--c", "header", type=Path, metavar="OUT.h", help="The C header to write.")
+@click.option(
+    "--comparisons",
+    type=int,
+    metavar="N",
+    help="Keep the first N comparisons of each label. Default: all.",
+)
+@click.option(
+    "--pairs",
+    type=Path,
+    metavar="OUT.png",
+    help="Draw the first label's pixel pairs on the mean face.",
+)
+@overwrite_option
 def export(
-    model: Annotated[
-        Path, Argument(metavar="MODEL", help="A model from mien train --method pixel-boost.")
-    ],
-    header: Annotated[
-        Path | None, Option("--c", metavar="OUT.h", help="The C header to write.")
-    ] = None,
-    comparisons: Annotated[
-        int | None,
-        Option(metavar="N", help="Keep the first N comparisons of each label. Default: all."),
-    ] = None,
-    pairs: Annotated[
-        Path | None,
-        Option(metavar="OUT.png", help="Draw the first label's pixel pairs on the mean face."),
-    ] = None,
-    overwrite: Overwrite = False,
+    model: Path, header: Path | None, comparisons: int | None, pairs: Path | None, overwrite: bool
 ) -> None:
-    """Write a pixel-boost model as C99 for microcontrollers: integers only, no dependencies."""
+    """Write a pixel-boost model as C for microcontrollers. It is C99, with integers only."""
     if not (header or pairs):
         raise UsageError("name what to write: --c OUT.h, --pairs OUT.png, or both")
     check_output(header, ".h", overwrite)

@@ -2,27 +2,30 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from mien.errors import UsageError
 
-Data = Annotated[
-    Path, Argument(metavar="DATA", help="Class folders, a CSV file, or a known data set.")
-]
-Cropped = Annotated[
-    bool, Option("--cropped", help="Each picture is one face, tightly or loosely cut.")
-]
-Report = Annotated[
-    Path | None,
-    Option(metavar="OUT.html", help="Write a page with the tables, plots and worst mistakes."),
-]
-Device = Annotated[
-    str | None, Option(metavar="D", help="cpu or cuda. Default: CUDA where there is one.")
-]
-AsJson = Annotated[bool, Option("--json", help="Print JSON, even on a terminal.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace existing outputs.")]
+data_argument = click.argument(
+    "data", type=Path, metavar="DATA", help="Class folders, a CSV file, or a known data set."
+)
+cropped_option = click.option(
+    "--cropped", is_flag=True, help="Each picture is one face, tightly or loosely cut."
+)
+report_option = click.option(
+    "--report",
+    type=Path,
+    metavar="OUT.html",
+    help="Write a page with the tables, plots and worst mistakes.",
+)
+device_option = click.option(
+    "--device", metavar="D", help="cpu or cuda. Default: CUDA where there is one."
+)
+as_json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON, even on a terminal."
+)
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace existing outputs.")
 
 
 def check_output(path: Path | None, suffix: str, overwrite: bool) -> None:

@@ -1,33 +1,47 @@
 """`mien reproduce`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from mien.cli.messages import say, show_log, with_progress
-from mien.cli.options import Device
+from mien.cli.options import device_option
 from mien.errors import UsageError, alternatives, needs_extra
 from mien.experiments import EXPERIMENTS
 
 
+@click.command()
+@click.argument("name", metavar="|".join(EXPERIMENTS), help="The paper.")
+@click.option(
+    "--data", type=Path, required=True, metavar="DIR", help="The folder that holds the data sets."
+)
+@click.option(
+    "--output",
+    "-o",
+    type=Path,
+    required=True,
+    metavar="DIR",
+    help="The folder for the page and its parts.",
+)
+@click.option("--quick", is_flag=True, help="Run the same code on few faces and steps.")
+@click.option(
+    "--photo",
+    type=Path,
+    metavar="FILE",
+    help="For sex: a photo on which to draw the two classifiers.",
+)
+@device_option
+@click.option(
+    "--overwrite", is_flag=True, help="Start anew, in place of going on from an earlier run."
+)
 def reproduce(
-    name: Annotated[str, Argument(metavar="|".join(EXPERIMENTS), help="The paper.")],
-    data: Annotated[Path, Option(metavar="DIR", help="The folder that holds the data sets.")],
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="DIR", help="The folder for the page and its parts.")
-    ],
-    quick: Annotated[
-        bool, Option("--quick", help="Run the same code on few faces and steps.")
-    ] = False,
-    photo: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="For sex: a photo on which to draw the two classifiers."),
-    ] = None,
-    device: Device = None,
-    overwrite: Annotated[
-        bool, Option("--overwrite", help="Start anew, in place of going on from an earlier run.")
-    ] = False,
+    name: str,
+    data: Path,
+    output: Path,
+    quick: bool,
+    photo: Path | None,
+    device: str | None,
+    overwrite: bool,
 ) -> None:
     """Work out a paper's tables and figures, ours beside its own. The same call resumes."""
     if name not in EXPERIMENTS:

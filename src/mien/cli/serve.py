@@ -1,29 +1,50 @@
 """`mien serve`."""
 
-from typing import Annotated
+from pathlib import Path
 
-from typer import Option
+import click
 
-from mien.analysis.settings import MIN_FACE, MIN_SCORE
-from mien.cli.analyzer_options import MaxSide, MinFace, MinScore, Models, Threads
+from mien.cli.analyzer_options import (
+    max_side_option,
+    min_face_option,
+    min_score_option,
+    models_option,
+    threads_option,
+)
 from mien.cli.messages import say
-from mien.cli.options import Cropped
+from mien.cli.options import cropped_option
 from mien.errors import needs_extra
 
 
+@click.command()
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    metavar="H",
+    help="The address to listen on. 0.0.0.0 lets other machines in.",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    metavar="N",
+    help="The port; 0 takes a free one.",
+)
+@models_option
+@cropped_option
+@min_score_option
+@min_face_option
+@max_side_option
+@threads_option
 def serve(
-    host: Annotated[
-        str, Option(metavar="H", help="The address to listen on. 0.0.0.0 lets other machines in.")
-    ] = "127.0.0.1",
-    port: Annotated[
-        int, Option(metavar="N", min=0, max=65535, help="The port; 0 takes a free one.")
-    ] = 8000,
-    model: Models = None,
-    cropped: Cropped = False,
-    min_score: MinScore = MIN_SCORE,
-    min_face: MinFace = MIN_FACE,
-    max_side: MaxSide = None,
-    threads: Threads = None,
+    host: str,
+    port: int,
+    model: tuple[Path, ...],
+    cropped: bool,
+    min_score: float,
+    min_face: float,
+    max_side: int | None,
+    threads: int | None,
 ) -> None:
     """Serve a page for photos and the webcam, and an HTTP API."""
     with needs_extra("serve", "mien serve"):
@@ -34,7 +55,7 @@ def serve(
 
     take_over_pillow()
     analyzer = Analyzer(
-        models=model or (),
+        models=model,
         threads=threads,
         cropped=cropped,
         min_score=min_score,

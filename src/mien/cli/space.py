@@ -1,43 +1,42 @@
 """`mien space`: the commands that take a face space."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-import typer
-from typer import Argument, Option
+import click
 
 from mien.cli.messages import say
-from mien.cli.options import AsJson, Cropped, Overwrite, check_output
+from mien.cli.options import as_json_option, check_output, cropped_option, overwrite_option
 from mien.cli.space_blends import average, morph
-from mien.cli.space_common import Png, Seed, linear_extra, reading, show, write
+from mien.cli.space_common import linear_extra, png_option, reading, seed_option, show, write
 from mien.cli.space_fit import fit
 from mien.errors import UsageError
 
-space = typer.Typer(
-    help="Model, reconstruct, generate and morph faces.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
+space = click.Group("space", help="Model, reconstruct, generate and morph faces.")
+
+space_argument = click.argument(
+    "space", type=Path, metavar="SPACE", help="A file from mien space fit."
+)
+class_name_option = click.option(
+    "--label", metavar="NAME", help="A two-class label, a class, or LABEL=CLASS."
 )
 
-Space = Annotated[Path, Argument(metavar="SPACE", help="A file from mien space fit.")]
-ClassName = Annotated[
-    str | None,
-    Option("--label", metavar="NAME", help="A two-class label, a class, or LABEL=CLASS."),
-]
 
-
-space.command()(fit)
+space.add_command(fit)
 
 
 @space.command()
+@space_argument
+@click.argument("data", type=Path, metavar="PHOTO|DATA", help="One photo, or many.")
+@png_option
+@click.option(
+    "--count", type=click.IntRange(1), default=20, metavar="N", help="How many faces to show."
+)
+@cropped_option
+@as_json_option
+@overwrite_option
 def reconstruct(
-    space: Space,
-    data: Annotated[Path, Argument(metavar="PHOTO|DATA", help="One photo, or many.")],
-    output: Png,
-    count: Annotated[int, Option(metavar="N", min=1, help="How many faces to show.")] = 20,
-    cropped: Cropped = False,
-    as_json: AsJson = False,
-    overwrite: Overwrite = False,
+    space: Path, data: Path, output: Path, count: int, cropped: bool, as_json: bool, overwrite: bool
 ) -> None:
     """Rebuild faces, and measure the error. Of data with a test split, it takes that."""
     check_output(output, ".png", overwrite)
@@ -58,13 +57,12 @@ def reconstruct(
 
 
 @space.command()
-def sample(
-    space: Space,
-    output: Png,
-    count: Annotated[int, Option(metavar="N", min=1, help="How many faces.")] = 20,
-    seed: Seed = 0,
-    overwrite: Overwrite = False,
-) -> None:
+@space_argument
+@png_option
+@click.option("--count", type=click.IntRange(1), default=20, metavar="N", help="How many faces.")
+@seed_option
+@overwrite_option
+def sample(space: Path, output: Path, count: int, seed: int, overwrite: bool) -> None:
     """Generate new faces."""
     check_output(output, ".png", overwrite)
     with linear_extra():
@@ -76,17 +74,23 @@ def sample(
 
 
 @space.command()
+@space_argument
+@png_option
+@click.option(
+    "--part", type=click.Choice(["shape", "appearance"]), help="Only this part's variables."
+)
+@click.option(
+    "--count", type=click.IntRange(1), metavar="N", help="Only the first N variables of a part."
+)
+@click.option("--steps", type=click.IntRange(2), default=10, metavar="N", help="Faces in a row.")
+@overwrite_option
 def traverse(
-    space: Space,
-    output: Png,
-    part: Annotated[
-        Literal["shape", "appearance"] | None, Option(help="Only this part's variables.")
-    ] = None,
-    count: Annotated[
-        int | None, Option(metavar="N", min=1, help="Only the first N variables of a part.")
-    ] = None,
-    steps: Annotated[int, Option(metavar="N", min=2, help="Faces in a row.")] = 10,
-    overwrite: Overwrite = False,
+    space: Path,
+    output: Path,
+    part: Literal["shape", "appearance"] | None,
+    count: int | None,
+    steps: int,
+    overwrite: bool,
 ) -> None:
     """Show what each variable does. It runs over two standard deviations either way."""
     check_output(output, ".png", overwrite)
@@ -98,30 +102,36 @@ def traverse(
 
 
 @space.command()
+@space_argument
+@click.argument("photo", type=Path, metavar="PHOTO", help="The face to change.")
+@png_option
+@class_name_option
+@click.option(
+    "--amount",
+    "amounts",
+    type=float,
+    multiple=True,
+    metavar="X",
+    help="1 is the way from the other faces' mean to the class's. Repeatable. Default: -2 to 2.",
+)
+@click.option(
+    "--data", type=Path, metavar="DATA", help="Labelled photos. Default: the space's own labels."
+)
+@cropped_option
+@overwrite_option
 def edit(
-    space: Space,
-    photo: Annotated[Path, Argument(metavar="PHOTO", help="The face to change.")],
-    output: Png,
-    label: ClassName = None,
-    amounts: Annotated[
-        list[float] | None,
-        Option(
-            "--amount",
-            metavar="X",
-            help="1 is the way from the other faces' mean to the class's. Repeatable. "
-            "Default: -2 to 2.",
-        ),
-    ] = None,
-    data: Annotated[
-        Path | None,
-        Option("--data", metavar="DATA", help="Labelled photos. Default: the space's own labels."),
-    ] = None,
-    cropped: Cropped = False,
-    overwrite: Overwrite = False,
+    space: Path,
+    photo: Path,
+    output: Path,
+    label: str | None,
+    amounts: tuple[float, ...],
+    data: Path | None,
+    cropped: bool,
+    overwrite: bool,
 ) -> None:
     """Move a face along a label's direction."""
     check_output(output, ".png", overwrite)
-    amounts = amounts or [-2, -1, -0.5, 0, 0.5, 1, 2]
+    amounts = amounts or (-2, -1, -0.5, 0, 0.5, 1, 2)
     if not all(abs(amount) <= 100 for amount in amounts):
         raise UsageError("an amount must be from -100 to 100")
     with linear_extra():
@@ -145,14 +155,21 @@ def edit(
 
 
 @space.command()
+@space_argument
+@click.argument("data", type=Path, metavar="DATA", help="Labelled photos.")
+@png_option
+@class_name_option
+@cropped_option
+@as_json_option
+@overwrite_option
 def discriminate(
-    space: Space,
-    data: Annotated[Path, Argument(metavar="DATA", help="Labelled photos.")],
-    output: Png,
-    label: ClassName = None,
-    cropped: Cropped = False,
-    as_json: AsJson = False,
-    overwrite: Overwrite = False,
+    space: Path,
+    data: Path,
+    output: Path,
+    label: str | None,
+    cropped: bool,
+    as_json: bool,
+    overwrite: bool,
 ) -> None:
     """Tell two classes apart. Fisher's discriminant is measured on unseen faces."""
     check_output(output, ".png", overwrite)
@@ -169,5 +186,5 @@ def discriminate(
         show(found.to_dict(), as_json)
 
 
-space.command()(average)
-space.command()(morph)
+space.add_command(average)
+space.add_command(morph)

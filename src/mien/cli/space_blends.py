@@ -1,30 +1,38 @@
 """`mien space average` and `mien space morph`, which need no fitted space."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from mien.cli.messages import counted, say, with_progress
-from mien.cli.options import Cropped, Overwrite, check_output
-from mien.cli.space_common import Photos, Png, linear_extra, reading, write
+from mien.cli.options import check_output, cropped_option, overwrite_option
+from mien.cli.space_common import linear_extra, photos_argument, png_option, reading, write
 from mien.errors import UsageError
 
-Size = Annotated[int, Option(metavar="PX", min=32, max=2048, help="The picture's side.")]
-Oval = Annotated[bool, Option("--oval", help="Show only an oval of the face, on grey.")]
+size_option = click.option(
+    "--size", type=click.IntRange(32, 2048), default=512, metavar="PX", help="The picture's side."
+)
+oval_option = click.option("--oval", is_flag=True, help="Show only an oval of the face, on grey.")
 
 
+@click.command()
+@photos_argument
+@png_option
+@click.option(
+    "--class", "name", metavar="NAME", help="Only this class, yes/no label or LABEL=CLASS."
+)
+@size_option
+@oval_option
+@cropped_option
+@overwrite_option
 def average(
-    data: Photos,
-    output: Png,
-    name: Annotated[
-        str | None,
-        Option("--class", metavar="NAME", help="Only this class, yes/no label or LABEL=CLASS."),
-    ] = None,
-    size: Size = 512,
-    oval: Oval = False,
-    cropped: Cropped = False,
-    overwrite: Overwrite = False,
+    data: Path,
+    output: Path,
+    name: str | None,
+    size: int,
+    oval: bool,
+    cropped: bool,
+    overwrite: bool,
 ) -> None:
     """Blend the faces of a folder, or of one class."""
     check_output(output, ".png", overwrite)
@@ -41,21 +49,41 @@ def average(
         write(blending.average(dataset, size, oval, reader), output)
 
 
+@click.command()
+@click.argument("first", type=Path, metavar="A", help="The photo to start from.")
+@click.argument("second", type=Path, metavar="B", help="The photo to end at.")
+@click.option(
+    "--output",
+    "-o",
+    type=Path,
+    required=True,
+    metavar="DIR",
+    help="The folder for the PNGs and the GIF.",
+)
+@click.option(
+    "--steps",
+    type=click.IntRange(2, 1000),
+    default=11,
+    metavar="N",
+    help="How many pictures, with both ends.",
+)
+@click.option("--shape-only", is_flag=True, help="Keep A's texture.")
+@click.option("--texture-only", is_flag=True, help="Keep A's shape.")
+@size_option
+@oval_option
+@cropped_option
+@overwrite_option
 def morph(
-    first: Annotated[Path, Argument(metavar="A", help="The photo to start from.")],
-    second: Annotated[Path, Argument(metavar="B", help="The photo to end at.")],
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="DIR", help="The folder for the PNGs and the GIF.")
-    ],
-    steps: Annotated[
-        int, Option(metavar="N", min=2, max=1000, help="How many pictures, with both ends.")
-    ] = 11,
-    shape_only: Annotated[bool, Option("--shape-only", help="Keep A's texture.")] = False,
-    texture_only: Annotated[bool, Option("--texture-only", help="Keep A's shape.")] = False,
-    size: Size = 512,
-    oval: Oval = False,
-    cropped: Cropped = False,
-    overwrite: Overwrite = False,
+    first: Path,
+    second: Path,
+    output: Path,
+    steps: int,
+    shape_only: bool,
+    texture_only: bool,
+    size: int,
+    oval: bool,
+    cropped: bool,
+    overwrite: bool,
 ) -> None:
     """Turn one face into another, in even steps."""
     if shape_only and texture_only:

@@ -5,10 +5,9 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer import Argument, Option
+import click
 
 from mien.cli.messages import say, with_progress
 from mien.errors import needs_extra
@@ -19,11 +18,19 @@ if TYPE_CHECKING:
 
     from mien.space.reading import FaceReader
 
-Photos = Annotated[
-    Path, Argument(metavar="DATA", help="A folder of photos, a CSV file, or a known data set.")
-]
-Png = Annotated[Path, Option("--output", "-o", metavar="OUT.png", help="The picture to write.")]
-Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds the random choices.")]
+photos_argument = click.argument(
+    "data", type=Path, metavar="DATA", help="A folder of photos, a CSV file, or a known data set."
+)
+png_option = click.option(
+    "--output", "-o", type=Path, required=True, metavar="OUT.png", help="The picture to write."
+)
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="Seeds the random choices.",
+)
 
 _MOST_LISTED = 20
 
@@ -48,7 +55,7 @@ def reading(cropped: bool) -> Iterator["FaceReader"]:
         if len(reader.left_out) > _MOST_LISTED:
             say(f"and {len(reader.left_out) - _MOST_LISTED:,} more")
     if not all(item.missed for item in reader.left_out):
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def write(picture: "Image.Image", path: Path) -> None:

@@ -1,36 +1,57 @@
 """`mien space fit`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
+import click
 
 from mien.cli.messages import counted, say, show_log
-from mien.cli.options import Cropped, Device, Overwrite, check_output
-from mien.cli.space_common import Photos, Seed, linear_extra, reading
+from mien.cli.options import check_output, cropped_option, device_option, overwrite_option
+from mien.cli.space_common import linear_extra, photos_argument, reading, seed_option
 from mien.errors import UsageError
 
 
+@click.command()
+@photos_argument
+@click.option(
+    "--output", "-o", type=Path, required=True, metavar="SPACE", help="The file to write."
+)
+@click.option("--shape", type=click.IntRange(1), default=10, metavar="N", help="Shape components.")
+@click.option(
+    "--appearance", type=click.IntRange(1), default=50, metavar="N", help="Appearance components."
+)
+@click.option(
+    "--size", type=click.IntRange(32, 512), default=128, metavar="PX", help="A face's side."
+)
+@click.option("--grey", is_flag=True, help="Model the HSV value channel only.")
+@click.option("--autoencoder", is_flag=True, help="Train autoencoders in place of PCA.")
+@click.option(
+    "--dropout",
+    type=float,
+    default=0.0,
+    metavar="P",
+    help="The share that the appearance autoencoder drops.",
+)
+@click.option(
+    "--steps", type=int, metavar="N", help="Training steps. Default: by the number of faces."
+)
+@seed_option
+@device_option
+@cropped_option
+@overwrite_option
 def fit(
-    data: Photos,
-    output: Annotated[Path, Option("--output", "-o", metavar="SPACE", help="The file to write.")],
-    shape: Annotated[int, Option(metavar="N", min=1, help="Shape components.")] = 10,
-    appearance: Annotated[int, Option(metavar="N", min=1, help="Appearance components.")] = 50,
-    size: Annotated[int, Option(metavar="PX", min=32, max=512, help="A face's side.")] = 128,
-    grey: Annotated[bool, Option("--grey", help="Model the HSV value channel only.")] = False,
-    autoencoder: Annotated[
-        bool, Option("--autoencoder", help="Train autoencoders in place of PCA.")
-    ] = False,
-    dropout: Annotated[
-        float, Option(metavar="P", help="The share that the appearance autoencoder drops.")
-    ] = 0.0,
-    steps: Annotated[
-        int | None, Option(metavar="N", help="Training steps. Default: by the number of faces.")
-    ] = None,
-    seed: Seed = 0,
-    device: Device = None,
-    cropped: Cropped = False,
-    overwrite: Overwrite = False,
+    data: Path,
+    output: Path,
+    shape: int,
+    appearance: int,
+    size: int,
+    grey: bool,
+    autoencoder: bool,
+    dropout: float,
+    steps: int | None,
+    seed: int,
+    device: str | None,
+    cropped: bool,
+    overwrite: bool,
 ) -> None:
     """Fit a model of shape and appearance. A test split stays unseen."""
     # The file may have any ending.

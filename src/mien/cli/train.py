@@ -1,41 +1,68 @@
 """`mien train`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer import Option
+import click
 
 from mien.cli.messages import say, show_log, with_progress
-from mien.cli.options import AsJson, Cropped, Data, Device, Overwrite, Report, check_output
+from mien.cli.options import (
+    as_json_option,
+    check_output,
+    cropped_option,
+    data_argument,
+    device_option,
+    overwrite_option,
+    report_option,
+)
 from mien.errors import UsageError, needs_extra
 from mien.methods import METHODS, method_named
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
+@click.command()
+@data_argument
+@click.option(
+    "--output",
+    "-o",
+    type=Path,
+    required=True,
+    metavar="MODEL.onnx",
+    help="The model file to write.",
+)
+@click.option("--method", default="head", metavar="|".join(METHODS), help="How to learn.")
+@click.option("--labels", metavar="NAME,...", help="The labels to learn. Default: all.")
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="A setting of the method. Repeatable.",
+)
+@cropped_option
+@click.option("--seed", default=0, metavar="N", help="Seeds the split and the training.")
+@device_option
+@report_option
+@as_json_option
+@click.option("--resume", is_flag=True, help="Go on from a stopped run.")
+@overwrite_option
 def train(
-    data: Data,
-    output: Annotated[
-        Path, Option("--output", "-o", metavar="MODEL.onnx", help="The model file to write.")
-    ],
-    method: Annotated[str, Option(metavar="|".join(METHODS), help="How to learn.")] = "head",
-    labels: Annotated[
-        str | None, Option(metavar="NAME,...", help="The labels to learn. Default: all.")
-    ] = None,
-    settings: Annotated[
-        list[str] | None,
-        Option("--set", metavar="NAME=VALUE", help="A setting of the method. Repeatable."),
-    ] = None,
-    cropped: Cropped = False,
-    seed: Annotated[int, Option(metavar="N", help="Seeds the split and the training.")] = 0,
-    device: Device = None,
-    report: Report = None,
-    as_json: AsJson = False,
-    resume: Annotated[bool, Option("--resume", help="Go on from a stopped run.")] = False,
-    overwrite: Overwrite = False,
+    data: Path,
+    output: Path,
+    method: str,
+    labels: str | None,
+    settings: tuple[str, ...],
+    cropped: bool,
+    seed: int,
+    device: str | None,
+    report: Path | None,
+    as_json: bool,
+    resume: bool,
+    overwrite: bool,
 ) -> None:
-    """Learn your own labels, and write a model for mien analyze --model."""
+    """Learn your own labels. The model file serves mien analyze --model."""
     estimator = method_named(method)(cropped=cropped, seed=seed)
     with needs_extra("learn", "mien train"):
         from mien.cli.audits import show_audit
@@ -52,7 +79,7 @@ def train(
     defaults = estimator.get_params()
     # A method with no such setting runs on the CPU anyway.
     placed = [f"device={device}"] if device and (device != "cpu" or "device" in defaults) else []
-    estimator.set_params(**dict(_setting(text, defaults) for text in [*placed, *(settings or ())]))
+    estimator.set_params(**dict(_setting(text, defaults) for text in [*placed, *settings]))
     take_over_pillow()
     show_log()
     names = [name for name in (labels or "").split(",") if name.strip()]
@@ -61,7 +88,7 @@ def train(
     )
     status = show_audit(audit, report, as_json, terms=card.terms)
     say(f"wrote {output}" + (f"; its terms: {'; '.join(card.terms)}" if card.terms else ""))
-    raise typer.Exit(status)
+    sys.exit(status)
 
 
 def _setting(text: str, defaults: dict[str, Any]) -> tuple[str, Any]:

@@ -16,6 +16,11 @@ def square_crop(side: int, framing: str) -> Crop:
     return Crop(side, side, *FRAMINGS[framing])
 
 
+def cut_face(picture: Picture, frames: Array, crop: Crop) -> Array:
+    """The face in the one frame, exactly as an analysis would cut it."""
+    return cut_all(*fine_enough(picture, frames, crop), crop)[0]
+
+
 class CropMethod(Method):
     """It needs only a face's frame, so a study of many variants finds the faces once."""
 
@@ -25,7 +30,7 @@ class CropMethod(Method):
 
     def read_at(self, picture: Picture, frames: Array) -> Array:
         """What the method needs of the face in the one frame."""
-        return cut_all(*fine_enough(picture, frames, self.patch()), self.patch())[0]
+        return cut_face(picture, frames, self.patch())
 
     def _read(self, picture: Picture, description: Description) -> Array:
         return self.read_at(picture, description.frames["landmarks"])

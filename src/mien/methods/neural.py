@@ -13,7 +13,8 @@ from torch import Tensor, nn
 
 from mien.datasets import Label
 from mien.geometry import Array, Crop
-from mien.methods.crop_method import CropMethod
+from mien.media.picture import Picture
+from mien.methods.crop_method import CropMethod, cut_face
 from mien.methods.splits import folds
 from mien.methods.targets import OUTPUT, as_matrix, log_loss
 from mien.models.card import Card, Head
@@ -44,6 +45,13 @@ class NetworkMethod(CropMethod):
 
     def patch(self) -> Crop:
         return self.crop().padded(self._margin())
+
+    def read_at(self, picture: Picture, frames: Array) -> Array:
+        patch = super().read_at(picture, frames).copy()
+        # Shrinking averages blocks that start at a cut's corner, so the middle of a wider cut is
+        # not quite what the model file will see.
+        self._crops([patch])[0][:] = cut_face(picture, frames, self.crop())
+        return patch
 
     def check_settings(self) -> None:
         super().check_settings()

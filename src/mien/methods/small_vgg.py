@@ -5,17 +5,14 @@ from math import inf
 import torch
 from torch import Tensor, nn
 
-from mien.analysis.describer import fine_enough
 from mien.geometry import Array, Crop
-from mien.media.crop import cut_all
-from mien.media.picture import Picture
 from mien.methods.neural import NeuralMethod
+from mien.training.augment import LUMA
 from mien.training.loop import Schedule
 
 _CHANNELS = (1, 32, 64)
 _HIDDEN = 128
 _DROPOUT = 0.5
-_LUMA = (0.299, 0.587, 0.114)
 
 
 class SmallVGG(NeuralMethod):
@@ -77,14 +74,6 @@ class SmallVGG(NeuralMethod):
     def crop(self) -> Crop:
         return Crop(self.size, self.size, self.span)
 
-    def read_at(self, picture: Picture, frames: Array) -> Array:
-        patch = super().read_at(picture, frames).copy()
-        # Shrinking averages blocks that start at a crop's corner, so the middle of a wider cut is
-        # not quite what the model file will see. At this size, that shows in the answers.
-        (middle,) = self._crops([patch])
-        middle[:] = cut_all(*fine_enough(picture, frames, self.crop()), self.crop())[0]
-        return patch
-
     def _network(self, faces: list[Array]) -> nn.Module:
         logits = sum(len(head.labels) for head in self.heads_)
         return VGG(self.architecture, self.dropout, self.size, logits)
@@ -119,7 +108,7 @@ class VGG(nn.Module):
         )
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        grey = (pixels * torch.tensor(_LUMA, device=pixels.device)).sum(dim=3)[:, None]
+        grey = (pixels * torch.tensor(LUMA, device=pixels.device)).sum(dim=3)[:, None]
         centred = grey - grey.mean(dim=(2, 3), keepdim=True)
         # The added levels keep a nearly blank crop's noise from being blown up.
         spread = (centred.square().mean(dim=(2, 3), keepdim=True) + 5.0**2).sqrt()

@@ -8,7 +8,7 @@ from PIL import Image, ImageFilter
 
 from mien.geometry import Array
 
-_LUMA = np.tile([0.299, 0.587, 0.114], (3, 1))
+LUMA = (0.299, 0.587, 0.114)
 
 
 def log_uniform(random: Generator, low: float, high: float) -> float:
@@ -26,7 +26,7 @@ def recolour(image: Image.Image, random: Generator, amount: float, grey: float) 
     saturation = 0.0 if random.random() < grey else np.exp(random.normal() * 0.3 * amount)
     cast = np.exp(random.normal(size=3) * 0.07 * amount * (saturation > 0))
     gain = np.exp((random.normal() * 0.25 - 0.08) * amount)
-    matrix = gain * cast[:, None] * (_LUMA + saturation * (np.eye(3) - _LUMA))
+    matrix = gain * cast[:, None] * (LUMA + saturation * (np.eye(3) - LUMA))
     offset = np.full((3, 1), random.normal() * 14 * amount)
     return image.convert("RGB", tuple(np.hstack([matrix, offset]).ravel()))
 

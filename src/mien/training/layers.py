@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from mien.geometry import Array
+from mien.training.augment import LUMA
 
-_LUMA = (0.299, 0.587, 0.114)
 _MOST_FACES_TO_INSPECT = 500
 _LEAST_SHOWN = 0.4
 _LEAST_COLOUR = 1.0
@@ -33,7 +33,7 @@ class Viewer(nn.Module):
         self.channels = 1 if self.grey else 3
         shown = seen.any(axis=3).mean(axis=0) >= _LEAST_SHOWN
         self.register_buffer("window", torch.tensor(shown, dtype=torch.float32))
-        self.register_buffer("luma", torch.tensor(_LUMA))
+        self.register_buffer("luma", torch.tensor(LUMA))
 
     def forward(self, pixels: Tensor) -> Tensor:
         planes = pixels.float() / 255

@@ -1,7 +1,6 @@
 """Training an autoencoder, and turning its halves into ONNX graphs."""
 
 import logging
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +16,7 @@ from mien.space.autoencoders.networks import Autoencoder, Convolutional, Dense
 from mien.space.faces import as_floats
 from mien.space.linear import principal_components
 from mien.training.batches import Batch
+from mien.training.export import export
 from mien.training.loop import Schedule, Task, fit
 
 log = logging.getLogger(__name__)
@@ -73,23 +73,6 @@ class _Half(nn.Module):
 
 
 def _graph(network: Autoencoder, half: Callable[[Tensor], Tensor], shape: tuple[int, ...]) -> bytes:
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        program = torch.onnx.export(
-            _Half(network, half).to(memory_format=torch.contiguous_format).eval(),
-            (torch.zeros(2, *shape),),
-            input_names=["input"],
-            output_names=["output"],
-            dynamic_shapes=({0: torch.export.Dim("batch")},),
-            opset_version=18,
-            verbose=False,
-        )
-    assert program
-    model = program.model_proto
-    graph = model.graph
-    # The exporter's notes hold the paths of the machine that ran it.
-    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
-        part.ClearField("metadata_props")
-    graph.ClearField("value_info")
-    halve_weights(graph)
+    model = export(_Half(network, half), torch.zeros(2, *shape), "input", ["output"])
+    halve_weights(model.graph)
     return model.SerializeToString()

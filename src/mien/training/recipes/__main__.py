@@ -1,139 +1,50 @@
-"""`python -m mien.training.recipes`: train, calibrate and export one of the shipped networks."""
+"""`python -m mien.training.recipes`."""
 
 import logging
-import tempfile
-from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
-from types import ModuleType
-from typing import Annotated, cast
+from typing import Any
 
-import torch
-import typer
-from torch import nn
-from typer import Option
+import click
 
-from mien.errors import MienError, UsageError
-from mien.models.card import pack_hashes, picture_hash
-from mien.models.model import Model
-from mien.models.writing import write_model
-from mien.training.export import to_onnx
-from mien.training.loop import Schedule, fit, usable_device
-from mien.training.optimiser import Kind
-from mien.training.quantise import quantise
-from mien.training.recipes import detector, face, portrait
-from mien.training.recipes.model_labels import LargeTeacher
-from mien.training.recipes.workspace import Workspace
-from mien.training.tensors import load_weights, store_weights
-
-TERMS = "Mien's weights: non-commercial research only"
-_CHECKS = 6
+from mien.errors import MienError
+from mien.training.recipes.retrain import RECIPES, retrain
 
 
-class Network(StrEnum):
-    DETECTOR = "detector"
-    FACE = "face"
-    PORTRAIT = "portrait"
-
-
-_RECIPES = {Network.DETECTOR: detector, Network.FACE: face, Network.PORTRAIT: portrait}
-
-
-def retrain(
-    name: Network,
-    data: Annotated[Path, Option(help="The folder that holds the data sets.")],
-    out: Annotated[Path, Option(help="The folder for weights, checkpoints and caches.")],
-    minutes: Annotated[float, Option(min=0, help="0 only calibrates and exports.")] = 60,
-    steps: Annotated[int | None, Option(min=1, help="End sooner, after so many steps.")] = None,
-    afresh: Annotated[bool, Option("--afresh", help="Start from ImageNet's weights.")] = False,
-    large: Annotated[bool, Option("--large", help="Train the network's large teacher.")] = False,
-    yunet: Annotated[
-        Path | None, Option(help="YuNet, as the detector's teacher.", exists=True)
-    ] = None,
-    learning_rate: Annotated[float | None, Option(help="Default: 2e-3; 4e-5 if large.")] = None,
-    weight_decay: float = 0.1,
-    batches: Annotated[int, Option(min=1, help="Take so many batches in each step.")] = 1,
-    workers: Annotated[int, Option(min=0, help="Processes that draw batches for a GPU.")] = 0,
-    seed: int = 0,
-    device: str = "auto",
-) -> None:
-    """Train a network on from its current weights. The same call resumes a stopped run."""
-    workspace, recipe = Workspace(data, out, batches, yunet), _RECIPES[name]
-    if large and (recipe is detector or not minutes):
-        raise UsageError("--large trains a teacher for face or portrait, and needs minutes")
-    weights = out / (f"{name}.teacher.safetensors" if large else f"{name}.safetensors")
-    checkpoint = weights.with_suffix(".checkpoint")
-    torch.manual_seed(seed)
-    if large:
-        network: nn.Module = LargeTeacher(recipe.CROP, recipe.LARGE_WIDTHS, pretrained=True)
-    elif afresh:
-        network = recipe.NETWORK(pretrained=True)
-    else:
-        network = load_weights(recipe.NETWORK(), workspace.newest(weights.name))
-    if minutes:
-        if recipe is detector:
-            task = detector.task(workspace)
-        else:
-            teacher = None if large or afresh else _teacher(name, workspace, device)
-            task = recipe.task(workspace, teacher)
-        rate, kind = (4e-5, "adamw") if large else (2e-3, "muon")
-        schedule = Schedule(
-            steps,
-            minutes,
-            learning_rate or rate,
-            weight_decay,
-            _CHECKS,
-            None,
-            seed,
-            cast(Kind, kind),
-        )
-        network = fit(network, task, schedule, checkpoint, device, workers)
-    store_weights(network, weights)
-    if not large:
-        # Exporting the stored copy keeps the two files equal.
-        _export(load_weights(network, weights), recipe, workspace, out / f"{name}.onnx")
-    if minutes:
-        checkpoint.unlink()
-
-
-def _teacher(name: Network, workspace: Workspace, device: str) -> nn.Module:
-    """The large teacher where one has been trained, and else the network as it is now."""
-    recipe, path = _RECIPES[name], workspace.out / f"{name}.teacher.safetensors"
-    if path.exists():
-        teacher = LargeTeacher(recipe.CROP, recipe.LARGE_WIDTHS, pretrained=False)
-        return load_weights(teacher, path).to(usable_device(device))
-    current = load_weights(recipe.NETWORK(), workspace.newest(f"{name}.safetensors"))
-    return current.to(usable_device(device)).to(memory_format=torch.channels_last)
-
-
-def _export(network: nn.Module, recipe: ModuleType, workspace: Workspace, path: Path) -> None:
-    graph = to_onnx(network, recipe.NETWORK.OUTPUTS, recipe.CARD.crop)
-    if recipe is detector:
-        graph = quantise(graph, detector.typical_inputs(workspace))
-    with tempfile.TemporaryDirectory() as folder:
-        write_model(graph, recipe.CARD, Path(folder, path.name))
-        heads = recipe.calibrated_heads(workspace, Model(Path(folder, path.name)))
-    sets = [workspace.dataset(name).split("train") for name in recipe.SETS]
-    listed, names = sets, [f"{dataset.name} ({dataset.terms})" for dataset in sets]
-    if recipe is detector:
-        # Its other sets' pictures are among those that the face network lists.
-        listed = sets[:1]
-        names += ["pictures with no face"] if workspace.backgrounds("train") else []
-    card = replace(
-        recipe.CARD,
-        heads=heads,
-        training_data=tuple(names),
-        terms=(TERMS,),
-        pictures=pack_hashes(picture_hash(path) for dataset in listed for path in dataset.paths),
-    )
-    write_model(graph, card, path)
-    logging.getLogger("mien").info("wrote %s", path)
-
-
-if __name__ == "__main__":
+@click.command(help=retrain.__doc__, context_settings={"show_default": True})
+@click.argument("name", type=click.Choice(list(RECIPES)))
+@click.option("--data", type=Path, required=True, help="The folder that holds the data sets.")
+@click.option(
+    "--out", type=Path, required=True, help="The folder for weights, checkpoints and caches."
+)
+@click.option(
+    "--minutes", type=click.FloatRange(0), default=60, help="0 only calibrates and exports."
+)
+@click.option("--steps", type=click.IntRange(1), help="End sooner, after so many steps.")
+@click.option("--afresh", is_flag=True, help="Start from ImageNet's weights.")
+@click.option("--large", is_flag=True, help="Train the network's large teacher.")
+@click.option(
+    "--yunet",
+    type=click.Path(exists=True, path_type=Path),
+    help="YuNet, as the detector's teacher.",
+)
+@click.option("--learning-rate", type=float, help="Default: 2e-3; 4e-5 if large.")
+@click.option("--weight-decay", type=float, default=0.1)
+@click.option(
+    "--batches", type=click.IntRange(1), default=1, help="Take so many batches in each step."
+)
+@click.option(
+    "--workers", type=click.IntRange(0), default=0, help="Processes that draw batches for a GPU."
+)
+@click.option("--seed", default=0)
+@click.option("--device", default="auto")
+def main(**options: Any) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X")
     logging.getLogger("mien").setLevel(logging.INFO)
     try:
-        typer.run(retrain)
+        retrain(**options)
     except MienError as error:
         raise SystemExit(f"mien: {error}") from None
+
+
+if __name__ == "__main__":
+    main()
