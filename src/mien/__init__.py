@@ -8,7 +8,7 @@ from mien.results import ATTRIBUTES, EXPRESSIONS, Age, Face, Probabilities, Resu
 if TYPE_CHECKING:
     from mien.analysis.analyzer import Analyzer, analyze
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ATTRIBUTES",
     "EXPRESSIONS",
