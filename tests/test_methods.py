@@ -19,7 +19,7 @@ from mien.methods.targets import heads_for, log_loss
 QUICK = {
     "finetune": {"batch_size": 12},
     "rcodean": {"width": 32, "batch_size": 12, "learning_rate": 0.003},
-    "squeezenet": {"width": 0.25, "size": 48, "batch_size": 16, "epochs": 80},
+    "squeezenet": {"width": 0.5, "size": 32, "batch_size": 16, "epochs": 60, "learning_rate": 5e-4},
     "small-vgg": {"size": 16, "min_steps": 0},
 }
 
@@ -55,7 +55,7 @@ def test_the_contract(name, pictures, tmp_path):
     results = mien.Analyzer(models=[tmp_path / "m.onnx"]).analyze_many(pictures[32:])
     exported = [list(result.faces[0].custom["m"].values()) for result in results]
     assert np.array(exported) == pytest.approx(method.predict_proba(faces[32:]), abs=0.01)
-    assert 0.5 < np.max(exported) < 0.99
+    assert 0.5 < np.max(exported, axis=1).mean() < 0.97
 
 
 @pytest.mark.parametrize("name", METHODS)

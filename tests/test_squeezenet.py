@@ -8,7 +8,8 @@ from torch import nn
 from mien.datasets import Label
 from mien.methods import SqueezeNet
 from mien.methods.method import Example
-from mien.methods.squeezenet import EnhancedSqueezeNet, capped
+from mien.methods.squeezenet import capped
+from mien.methods.squeezenet.network import EnhancedSqueezeNet
 from mien.methods.targets import heads_for
 from mien.training.layers import StackedLinear, Viewer
 

@@ -120,7 +120,7 @@ def test_a_known_set_passes_on_its_terms(run, sample):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--method", "magic"], "choose head or finetune"),
+        (["--method", "magic"], "choose head, finetune, rcodean"),
         (["--set", "depth=3"], "no setting 'depth'"),
         (["--set", "penalty=lots"], "penalty takes a value like"),
         (["--set", "network=nose"], "auto, portrait or face"),

@@ -29,7 +29,7 @@ _RATES = (1e-3, 3e-4)
 # Half the paper's width learns three times as many faces a second.
 _WIDTH = 0.5
 _EXPRESSION: dict[str, Any] = {"framing": "face", "size": 48, "width": _WIDTH, "epochs": 16}
-_QUICK = {"width": 0.125, "batch_size": 4, "epochs": 0.1}
+_QUICK: dict[str, Any] = {"width": 0.125, "batch_size": 4, "epochs": 0.1}
 
 
 def run(study: Study) -> Iterator[Block]:
@@ -84,7 +84,7 @@ def _attribute_method(study: Study) -> SqueezeNet:
 def _expression_method(study: Study, sample: Sample, model: str) -> SqueezeNet:
     kind, own, _ = MODELS[model]
     # AffectNet's test classes are equally common, unlike those of its training set.
-    settings = _EXPRESSION | {"undo_cap": not _is_affectnet(sample), **own}
+    settings: dict[str, Any] = _EXPRESSION | {"undo_cap": not _is_affectnet(sample), **own}
     return kind(**settings | (_QUICK if study.quick else {}), mirror=True, device=study.device)
 
 

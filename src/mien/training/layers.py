@@ -77,4 +77,4 @@ def perceptrons(count: int, widths: Sequence[int], dropout: float = 0.0) -> nn.S
     layers: list[nn.Module] = []
     for inputs, outputs in pairwise(widths[:-1]):
         layers += [StackedLinear(count, inputs, outputs), nn.ReLU(), QuickDropout(dropout)]
-    return nn.Sequential(*layers, StackedLinear(count, *widths[-2:], gain=0.3))
+    return nn.Sequential(*layers, StackedLinear(count, widths[-2], widths[-1], gain=0.3))

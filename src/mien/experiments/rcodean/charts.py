@@ -57,7 +57,7 @@ def weight_maps(sample: Sample, weights: Sequence[Sequence[float]]) -> Figure:
 def mistake_grid(test: Sample, mistakes: Mapping[str, Sequence[Sequence[int]]]) -> Figure:
     figure = Figure((10, 1.3 * len(mistakes)), layout="constrained")
     most = max(len(rows) for kinds in mistakes.values() for rows in kinds) or 1
-    for kind, half in enumerate(figure.subfigures(1, 2)):
+    for kind, half in enumerate(figure.subfigures(1, 2, squeeze=False)[0]):
         half.suptitle(("answered yes, labelled no", "answered no, labelled yes")[kind])
         grid = half.subplots(len(mistakes), most, squeeze=False)
         for line, (name, kinds) in zip(grid, mistakes.items(), strict=True):

@@ -48,7 +48,7 @@ _REVOTED: dict[str, Settings] = {
 _ALONE = {"SVM alone": "svm", "neural network alone": "network", "random forest alone": "forest"}
 _SMALL = {"width": 128, "autoencoder_epochs": 2, "epochs": 4, "batch_size": 256}
 _QUICK = {"width": 16, "autoencoder_epochs": 0.1, "epochs": 0.1, "batch_size": 8}
-_QUICK_VOTE = {"trees": 2}
+_QUICK_VOTE: Settings = {"trees": 2}
 # One part in so many of the training faces is held out, to calibrate and to choose on.
 _PARTS = 15
 # LFWA has a ninth of the faces.

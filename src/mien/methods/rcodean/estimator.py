@@ -211,7 +211,7 @@ class RCodean(NetworkMethod):
     def _autoencoder(self) -> CodeanAutoencoder:
         shared = {name: getattr(self, name) for name in CodeanAutoencoder().get_params()}
         own = {"epochs": self.autoencoder_epochs or 1, "learning_rate": self.autoencoder_rate}
-        return CodeanAutoencoder(**shared | own)
+        return CodeanAutoencoder().set_params(**shared | own)
 
 
 class _Pipeline(nn.Module):
