@@ -1,8 +1,8 @@
-"""Mien's whole job beside YuNet's detection alone, in one run on the same files, as Markdown.
+"""Mien's whole job beside its peers' parts of it, in one run on the same files, as Markdown.
 
 python benchmarks/speed.py DATA --yunet yunet_n_dynamic.onnx
 
-It needs opencv-python-headless, and Linux for the memory figures.
+It needs the train extra and opencv-python-headless, and Linux for the memory figures.
 """
 
 import argparse
@@ -15,27 +15,48 @@ import time
 from pathlib import Path
 
 import cv2
+import timm
+import torch
 from PIL import Image, ImageOps
 
 from measuring import run_mien
 from mien import Analyzer
+from mien.analysis.settings import MIN_FACE
 from mien.datasets import read_dataset
+from mien.models.runtime import open_session
+from mien.training.export import export
 
-ROUNDS = 3
 EXAMPLE = Path(__file__).parents[1] / "examples" / "astronaut.jpg"
 
 
-def yunet_job(model):
+def efficientnet():
+    """EmotiEffLib's network. Untrained weights cost the same."""
+    network = timm.create_model("efficientnet_b0", num_classes=8)
+    graph = export(network, torch.zeros(2, 3, 224, 224), "input", ["logits"])
+    return open_session(graph.SerializeToString())
+
+
+def yunet_job(model, classifier=None):
     cv2.setNumThreads(1)
     detector = cv2.FaceDetectorYN.create(str(model), "", (640, 640))
 
     def job(paths):
+        classified = 0
         for path in paths:
             image = cv2.imread(path)
             scale = 640 / max(image.shape)
-            image = cv2.resize(image, None, fx=scale, fy=scale)
-            detector.setInputSize(image.shape[1::-1])
-            detector.detect(image)
+            small = cv2.resize(image, None, fx=scale, fy=scale)
+            detector.setInputSize(small.shape[1::-1])
+            _, faces = detector.detect(small)
+            for face in faces if classifier and faces is not None else ():
+                x, y, width, height = (face[:4] / scale).astype(int).clip(min=0)
+                if max(width, height) >= MIN_FACE:
+                    crop = image[y : y + height, x : x + width]
+                    classifier.run(
+                        None, {"input": cv2.dnn.blobFromImage(crop, 1 / 255, (224, 224))}
+                    )
+                    classified += 1
+        return classified
 
     return job
 
@@ -45,10 +66,10 @@ def mien_job(threads):
     return lambda paths: sum(len(result.faces) for result in analyzer.analyze_many(paths))
 
 
-def race(jobs, argument):
+def race(jobs, argument, rounds=3):
     """Each job's median seconds. They take turns, so that a busy moment falls on all alike."""
     seconds = [[] for _ in jobs]
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for job, times in zip(jobs, seconds, strict=True):
             started = time.perf_counter()
             job(argument)
@@ -72,7 +93,7 @@ def main():
     parser.add_argument("--yunet", type=Path, required=True)
     arguments = parser.parse_args()
     wider = read_dataset(arguments.data / "wider_face").split("test")
-    pictures, cores = list(wider.spread(400).paths), os.sched_getaffinity(0)
+    pictures, cores = list(wider.spread(300).paths), os.sched_getaffinity(0)
 
     print("| work | Mien | baseline | Mien's time over the baseline's |\n|---|---|---|---|")
 
@@ -83,11 +104,16 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.sched_setaffinity(0, {min(cores)})
-        sets = {"a WIDER picture": pictures, "a 12-megapixel photo": phone_photos(wider, folder)}
-        for work, paths in sets.items():
-            faces = mien_job(1)(paths) / len(paths)
-            ours, theirs = race([mien_job(1), yunet_job(arguments.yunet)], paths)
-            report(f"{work}, {faces:.1f} faces, one core", ours, "YuNet", theirs, len(paths))
+        detection, rival = yunet_job(arguments.yunet), yunet_job(arguments.yunet, efficientnet())
+        work = f"a WIDER picture, {mien_job(1)(pictures) / len(pictures):.1f} faces, one core"
+        both = f"YuNet, and EfficientNet-B0 on {rival(pictures) / len(pictures):.1f} faces"
+        ours, alone, together = race([mien_job(1), detection, rival], pictures)
+        report(work, ours, "YuNet", alone, len(pictures))
+        report(work, ours, both, together, len(pictures))
+        photos = phone_photos(wider, folder)
+        work = f"a 12-megapixel photo, {mien_job(1)(photos) / len(photos):.1f} faces, one core"
+        ours, theirs = race([mien_job(1), detection], photos)
+        report(work, ours, "YuNet", theirs, len(photos))
         os.sched_setaffinity(0, cores)
         ours, theirs = race([mien_job(2), mien_job(1)], pictures)
         report("a WIDER picture, two cores", ours, "one core", theirs, len(pictures))
@@ -97,7 +123,7 @@ def main():
             lambda _: run_mien("analyze", EXAMPLE),
             lambda _: subprocess.run(imports, check=True),
         ]
-        ours, theirs = race(jobs, None)
+        ours, theirs = race(jobs, None, rounds=15)
         report("one photo, start to exit", ours, "importing NumPy, ONNX Runtime and Pillow", theirs)
 
         print("\n| `mien analyze -o faces.csv` on CelebA | seconds | peak memory |\n|---|---|---|")

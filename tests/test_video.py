@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from fractions import Fraction
 
 import av
@@ -188,10 +189,29 @@ def test_videos_are_found_by_name_or_content_and_only_when_wanted(tmp_path, walk
 
 def test_real_videos(real_files):
     assert tracks(analyzed(real_files / "py-feat" / "no_face.mp4", fps=2)) == [[]] * 8
-    results = analyzed(real_files / "py-feat" / "single_face.mp4", fps=5, min_face=80)
-    assert tracks(results) == [[1]] * 12
-    ends = [result.faces[0].expression.likeliest for result in (results[0], results[6])]
+    results = analyzed(real_files / "py-feat" / "single_face.mp4")
+    assert tracks(results) == [[1]] * 72
+    ends = [result.faces[0].expression.likeliest for result in (results[0], results[36])]
     assert ends == ["neutral", "happiness"]
+
+
+@pytest.mark.parametrize(
+    ("scores", "expected"),
+    [
+        ([0] * 9 + [0.85] * 3 + [0] * 9, []),
+        ([0] * 9 + [0.85, 0.99, 0.85] + [0] * 9, [9, 10, 11]),
+        ([0] * 5 + [0.85] * 9 + [0] * 7, list(range(5, 14))),
+    ],
+)
+def test_a_doubtful_face_must_last(scores, expected, astronaut, face, tmp_path):
+    class Scripted(mien.Analyzer):
+        def describe(self, picture, script=iter(scores)):  # noqa: B008
+            score = next(script)
+            return mien.Result(None, faces=(replace(face, score=score),) if score else ())
+
+    film(tmp_path / "a.mkv", [scene(astronaut)] * len(scores))
+    results = Scripted(threads=1).analyze_many(tmp_path / "a.mkv")
+    assert [result.frame for result in results if result.faces] == expected
 
 
 def test_the_command_writes_lines_a_summary_a_drawing_and_crops(run, tmp_path, astronaut, walk):

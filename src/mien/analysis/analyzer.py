@@ -116,7 +116,7 @@ class Analyzer:
             from mien.media.video import Video
 
             with Video(path, self.settings.fps, self.threads) as video:
-                for _, result in follow(video.frames(), path, self.describe, self.threads):
+                for _, result in follow(video.frames(), path, self):
                     yield result
                 if video.error:
                     raise PictureError(video.error)

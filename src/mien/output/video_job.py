@@ -25,7 +25,7 @@ def video_entries(job: "Job", item: Input) -> Iterator[tuple[Input, Entry]]:
             path = os.path.join(job.base, item.source)
             video = stack.enter_context(Video(path, analyzer.settings.fps, analyzer.threads))
             savers = [stack.enter_context(folder.for_video(video)) for folder in job.folders]
-            followed = follow(video.frames(), item.source, analyzer.describe, analyzer.threads)
+            followed = follow(video.frames(), item.source, analyzer)
             for frame, result in stack.enter_context(closing(followed)):
                 kept = job.kept(result)
                 faces = kept.faces if kept else ()
