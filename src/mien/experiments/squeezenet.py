@@ -9,7 +9,7 @@ from mien.experiments.baselines import AlexNet, PlainSqueezeNet
 from mien.experiments.publishing import Block, table
 from mien.experiments.samples import Sample, find_sample
 from mien.experiments.study import Study
-from mien.experiments.trials import Figures, milliseconds_a_face, percent, spread, trial
+from mien.experiments.trials import Figures, milliseconds_a_face, percent, trial
 from mien.methods.squeezenet import SqueezeNet, capped
 
 TITLE = "The enhanced SqueezeNet, ours beside the paper's"
@@ -23,12 +23,11 @@ MODELS: dict[str, tuple[type[SqueezeNet], dict[str, Any], str]] = {
     _ENHANCED: (SqueezeNet, {}, "56.38%"),
     "enhanced, 7 x 7": (SqueezeNet, {"kernel": 7}, "-"),
 }
-SEEDS = (0, 1, 2)
 # The paper's, and a lower one for the rivals, which have no batch normalisation.
 _RATES = (1e-3, 3e-4)
 # Half the paper's width learns three times as many faces a second.
 _WIDTH = 0.5
-_EXPRESSION: dict[str, Any] = {"framing": "face", "size": 48, "width": _WIDTH, "epochs": 16}
+_EXPRESSION: dict[str, Any] = {"framing": "face", "size": 48, "width": _WIDTH, "epochs": 14}
 _QUICK: dict[str, Any] = {"width": 0.125, "batch_size": 4, "epochs": 0.1}
 
 
@@ -69,11 +68,9 @@ def attribute_trial(study: Study, celeba: Sample) -> Figures:
     return trial(study, "CelebA", _attribute_method(study), celeba, keep="squeezenet.onnx")
 
 
-def expression_trial(
-    study: Study, sample: Sample, model: str, seed: int = 0, rate: float = _RATES[0]
-) -> Figures:
-    method = _expression_method(study, sample, model).set_params(seed=seed, learning_rate=rate)
-    return trial(study, f"{sample.dataset.name} {model} seed {seed} rate {rate}", method, sample)
+def expression_trial(study: Study, sample: Sample, model: str, rate: float) -> Figures:
+    method = _expression_method(study, sample, model).set_params(learning_rate=rate)
+    return trial(study, f"{sample.dataset.name} {model} rate {rate}", method, sample)
 
 
 def _attribute_method(study: Study) -> SqueezeNet:
@@ -93,7 +90,7 @@ def _compare(study: Study, sample: Sample) -> Iterator[Block]:
     rows: list[list[str | tuple[str, str]]] = []
     for model, (kind, _, paper) in MODELS.items():
         rates = _RATES[:1] if kind is SqueezeNet or study.quick else _RATES
-        results = {rate: expression_trial(study, sample, model, rate=rate) for rate in rates}
+        results = {rate: expression_trial(study, sample, model, rate) for rate in rates}
         rate, result = max(results.items(), key=lambda item: item[1]["held out"])
         cost = _cost(study, sample, model)
         rows.append([model, percent(result), percent(result, "balanced_accuracy"), f"{rate:g}"])
@@ -108,8 +105,6 @@ def _compare(study: Study, sample: Sample) -> Iterator[Block]:
     )
     if not _is_affectnet(sample):
         yield "The paper's figures are for AffectNet, and cannot be compared with these."
-        runs = [expression_trial(study, sample, _ENHANCED, seed) for seed in SEEDS]
-        yield f"For the enhanced 5 x 5 network, {spread(runs)}"
 
 
 def _cost(study: Study, sample: Sample, model: str) -> Figures:

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 HELD_OUT_LOSS = "held-out loss"
 _WARM_UP = 0.03
+_COOLDOWN = 0.3
 _AVERAGE_EVERY = 8
 # The training loss has stagnated when a check lowers it by less than this share.
 _LEAST_GAIN = 0.01
@@ -49,8 +50,8 @@ class Schedule:
     """A run ends after `steps` or `minutes`, whichever comes first. Only steps repeat exactly.
 
     With `patience`, it also ends after so many checks without a lower `HELD_OUT_LOSS`, and gives
-    the network that had the lowest. By `decay`, the rate warms up and then falls to 0, stays
-    constant, or is cut tenfold at each check that finds the training loss stagnant.
+    the network that had the lowest. By `decay`, the rate warms up and then falls to 0; stays
+    constant; stays so and falls at the end; or is cut tenfold whenever the training loss stagnates.
     """
 
     steps: int | None = None
@@ -61,7 +62,7 @@ class Schedule:
     patience: int | None = None
     seed: int = 0
     optimiser: Kind = "muon"
-    decay: Literal["linear", "constant", "plateau"] = "linear"
+    decay: Literal["linear", "constant", "cooldown", "plateau"] = "linear"
     momentum: float = 0.0
 
     def progress(self, step: int, seconds: float) -> float:
@@ -73,6 +74,7 @@ class Schedule:
         shares = {
             "linear": min((progress + 1e-3) / _WARM_UP, (1 - progress) / (1 - _WARM_UP)),
             "constant": 1.0,
+            "cooldown": min((1 - progress) / _COOLDOWN, 1.0),
             "plateau": 0.1**plateaus,
         }
         return self.learning_rate * shares[self.decay]

@@ -22,13 +22,13 @@ class SqueezeNet(NeuralMethod):
         kernel: the side of the convolution that ends each block.
         size: the side of the input, in pixels.
         framing: "head", with hair and collar, or "face".
-        width: scales every layer; 1 is the paper's.
+        width: scales every layer but the squeezes; 1 is the paper's.
         dropout: after each fire module.
         l2: the weight of the kernels' summed squares in the loss.
         class_cap: with one label of classes, the most faces to take of each. 0 takes all.
         undo_cap: give probabilities for classes as common as they were before the cap.
         epochs: passes over the faces.
-        learning_rate: Adam's, which stays constant.
+        learning_rate: Adam's, which falls to 0 over the last three tenths.
         batch_size: faces a step.
         mirror: also learn from mirror images. Wrong for labels that tell left from right.
         device: "cpu", "cuda", "cuda:1", or "auto" for CUDA where there is one.
@@ -44,7 +44,7 @@ class SqueezeNet(NeuralMethod):
         size: int = 80,
         framing: str = "head",
         width: float = 1.0,
-        dropout: float = 0.1,
+        dropout: float = 0.02,
         l2: float = 1e-4,
         class_cap: int = 5000,
         undo_cap: bool = True,
@@ -91,10 +91,11 @@ class SqueezeNet(NeuralMethod):
         return Schedule(
             steps,
             learning_rate=self.learning_rate,
-            weight_decay=2 * self.l2,
+            # The paper's loss is the sum over the heads, and ours is their mean.
+            weight_decay=2 * self.l2 / len(self.heads_),
             seed=self.seed,
             optimiser="adam",
-            decay="constant",
+            decay="cooldown",
         )
 
     def _fit(

@@ -35,7 +35,7 @@ class Fire(nn.Module):
 
 
 class EnhancedSqueezeNet(nn.Module):
-    """`width` scales every layer."""
+    """`width` scales every layer but the squeezes, which are cheap and narrow already."""
 
     order: Tensor
 
@@ -51,7 +51,8 @@ class EnhancedSqueezeNet(nn.Module):
         self.viewer = viewer
         self.stem = nn.Sequential(*_pooled(nn.Conv2d(viewer.channels, channels, 7, 2, 3)))
         self.blocks = nn.Sequential()
-        for squeeze, expand in (scaled(*block) for block in _BLOCKS):
+        for squeeze, full in _BLOCKS:
+            (expand,) = scaled(full)
             fires = [Fire(count, squeeze, expand, dropout) for count in (channels, 2 * expand)]
             wide = nn.Conv2d(2 * expand, expand, kernel, padding=kernel // 2)
             self.blocks.append(nn.Sequential(*fires, *_pooled(wide)))
