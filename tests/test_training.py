@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+import timm
 import torch
 from PIL import Image
 from torch import nn
@@ -16,6 +17,7 @@ from mien.training.faces import Faces, Variation, draw_view
 from mien.training.loop import HELD_OUT_LOSS, Schedule, Task, fit
 from mien.training.recipes import detector, face, portrait
 from mien.training.recipes.detector_loss import IGNORED, assign
+from mien.training.recipes.model_labels import LARGE_BACKBONE
 from mien.training.recipes.retrain import RECIPES, retrain
 from mien.training.recipes.scenes import TILE, Scene, draw_tile
 from mien.training.tensors import load_weights, run_in_chunks
@@ -189,3 +191,22 @@ def test_each_recipe_trains_calibrates_and_exports(name, tiny_sets, tmp_path):
     assert model.digest != shipped(name).digest
     assert any(head.scale != (1.0,) for head in model.card.heads)
     assert 10 < len(model.card.picture_hashes()) < 200
+
+
+def test_a_large_teacher_is_trained_and_then_teaches(tiny_sets, tmp_path, monkeypatch):
+    create, shapes = timm.create_model, []
+
+    def tiny(name, pretrained, **options):
+        if name != LARGE_BACKBONE:
+            return create(name, pretrained, **options)
+        backbone = create(name, False, embed_dim=24, depth=1, **options)
+        backbone.register_forward_hook(lambda _, given, __: shapes.append(given[0].shape))
+        return backbone
+
+    monkeypatch.setattr(timm, "create_model", tiny)
+    retrain("portrait", tiny_sets, tmp_path, steps=2, large=True)
+    assert [path.name for path in tmp_path.glob("*.*")] == ["portrait.teacher.safetensors"]
+    shapes.clear()
+    retrain("portrait", tiny_sets, tmp_path, steps=2)
+    assert shapes == [(96, 3, 176, 128)] * 2
+    assert Model(tmp_path / "portrait.onnx").digest != shipped("portrait").digest

@@ -103,7 +103,7 @@ def _ablations(runs: Runs) -> Iterator[Block]:
         ],
     )
     ours = {share: 100 * result["accuracy"][0] for share, result in shares.items()}
-    caption = "Each run takes the same number of steps."
+    caption = "The vote gets the same share of its faces. Each run takes the same number of steps."
     yield Plate("Accuracy against training data", charts.share_curve(ours, paper.BY_SHARE), caption)
 
 

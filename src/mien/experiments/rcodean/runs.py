@@ -1,6 +1,7 @@
 """The training runs behind the R-Codean page. Each is worked out once."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -117,8 +118,7 @@ class Runs:
     def _fit(self, name: str, settings: Settings, share: float = 1.0) -> tuple[RCodean, Figures]:
         train, val, test = map(self.sample.split, ("train", "val", "test"))
         apart = folds(train.labels, train.groups, _PARTS, seed=0) == _PARTS - 1
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(~apart))
-        train, held = train.take(rows[: round(share * len(rows))]), train.take(apart)
+        train, val, held = _part(train.take(~apart), share), _part(val, share), train.take(apart)
         method = RCodean(**settings | (_QUICK_VOTE if self.study.quick else {}))
         checkpoint = self.study.checkpoint(self._name(name))
         method.fit_regions(train.examples(method), train.labels, checkpoint)
@@ -129,6 +129,11 @@ class Runs:
 
     def _name(self, run: str) -> str:
         return f"{self.sample.dataset.name} {run}"
+
+
+def _part(sample: Sample, share: float) -> Sample:
+    rows = np.random.default_rng(0).permutation(len(sample))
+    return sample.take(rows[: ceil(share * len(sample))])
 
 
 def _mistakes(test: Sample, logits: Array) -> dict[str, list[list[int]]]:

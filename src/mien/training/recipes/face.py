@@ -22,7 +22,7 @@ from mien.training.loop import Task
 from mien.training.losses import classes_loss, partial_loss, points_loss, years_loss, yes_no_loss
 from mien.training.networks import AGES, FaceNetwork
 from mien.training.recipes.located import located_faces
-from mien.training.recipes.model_labels import blended, guessed_landmarks
+from mien.training.recipes.model_labels import ask, blended, guessed_landmarks
 from mien.training.recipes.validation import logits_of, runner
 from mien.training.recipes.workspace import Workspace
 
@@ -46,9 +46,8 @@ LARGE_WIDTHS = (0, len(EXPRESSIONS), AGES, 1)
 # Faces from each set in a batch, without a teacher and with one.
 _FIRST_BATCH = {"ferplus": 44, "utkface": 32, "300w": 8, "celeba": 12}
 _TAUGHT_BATCH = {"ferplus": 30, "utkface": 24, "300w": 10, "celeba": 20, "wider_face": 12}
-# The weight of a model label against a true one, and a true one's share where there are both.
+# The weight of a model label against a true one.
 _TRUST = {"landmarks": 0.12, "expression": 0.5, "age": 0.6, "sex": 0.6}
-_TRUE_SHARE = 0.25
 _VARIATIONS = {
     "ferplus": Variation(window=0.1, grey=0.7, soften=0.2, occlude=0.25),
     "utkface": Variation(window=0.1, occlude=0.25),
@@ -89,16 +88,15 @@ def task(workspace: Workspace, teacher: nn.Module | None) -> Task:
     return Task(draw, losses, _validator(workspace))
 
 
-@torch.no_grad()
 def _taught(batch: Batch, teacher: nn.Module) -> tuple[Batch, dict[str, Tensor]]:
     """Every target for every view, and how far to trust it."""
-    expression, age, sex = (logits.float() for logits in teacher(batch["pixels"])[1:4])
+    expression, age, sex = ask(teacher, batch["pixels"])[1:4]
     guesses = {
         "expression": expression.softmax(dim=1),
         "age": _given_young(age.softmax(dim=1), batch["young"]),
         "sex": sex.sigmoid(),
     }
-    targets = {name: blended(batch[name], said, _TRUE_SHARE) for name, said in guesses.items()}
+    targets = {name: blended(batch[name], said, teacher) for name, said in guesses.items()}
     trust = {name: torch.where(batch[name][:, 0].isnan(), _TRUST[name], 1.0) for name in guesses}
     trust["landmarks"] = batch["landmark trust"][:, 0]
     return targets | {"landmarks": batch["landmarks"]}, trust

@@ -22,6 +22,7 @@ _PIXELS_A_PATCH = 12
 _CLIP_CENTRE, _CLIP_SPREAD = 115.0, 69.0
 # New layers must learn far faster than the backbone may.
 _HEAD_GAIN = 4.0
+_TRUE_SHARE = 0.2
 
 
 class LargeTeacher(nn.Module):
@@ -43,8 +44,15 @@ class LargeTeacher(nn.Module):
         return tuple((_HEAD_GAIN * self.linear(features)).split(self._widths, dim=1))
 
 
-def blended(true: Tensor, guessed: Tensor, share: float) -> Tensor:
-    """The teacher's answer to a view, moved by `share` towards the label where there is one."""
+@torch.no_grad()
+def ask(teacher: nn.Module, pixels: Tensor) -> list[Tensor]:
+    """Its logits for the mirror images, from which a network also learns to ignore mirroring."""
+    return [logits.float() for logits in teacher(pixels.flip(2))]
+
+
+def blended(true: Tensor, guessed: Tensor, teacher: nn.Module) -> Tensor:
+    """The teacher's answer where there is no label. Only a large one also outweighs a label."""
+    share = _TRUE_SHARE if isinstance(teacher, LargeTeacher) else 1.0
     return torch.where(true.isnan(), guessed, guessed.lerp(true, share))
 
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 
@@ -19,7 +18,7 @@ from mien.training.loop import Task
 from mien.training.losses import partial_loss, yes_no_loss
 from mien.training.networks import PortraitNetwork
 from mien.training.recipes.located import located_faces
-from mien.training.recipes.model_labels import blended, guessed_landmarks
+from mien.training.recipes.model_labels import ask, blended, guessed_landmarks
 from mien.training.recipes.validation import logits_of, runner
 from mien.training.recipes.workspace import Workspace
 
@@ -34,7 +33,6 @@ LARGE_WIDTHS = (len(ATTRIBUTES),)
 # everyday photos join in.
 _FIRST_BATCH = {"celeba": 82, "utkface": 14}
 _TAUGHT_BATCH = {"celeba": 68, "utkface": 13, "wider_face": 11, "300w": 4}
-_TRUE_SHARE = 0.15
 # Sex is a result of its own, and not just one attribute of forty.
 _SEX_WEIGHT = 2.0
 _VARIATION = Variation(jitter=0.9, colour=0.5, window=0.07, grey=0.04, soften=0.14, occlude=0.3)
@@ -61,9 +59,7 @@ def task(workspace: Workspace, teacher: nn.Module | None) -> Task:
     def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         logits, targets = network(batch["pixels"])[0], batch["attributes"]
         if teacher:
-            with torch.no_grad():
-                guessed = teacher(batch["pixels"])[0].float().sigmoid()
-            targets = blended(targets, guessed, _TRUE_SHARE)
+            targets = blended(targets, ask(teacher, batch["pixels"])[0].sigmoid(), teacher)
         sex = partial_loss(yes_no_loss, logits[:, MALE, None], targets[:, MALE, None])
         return {
             "attributes": 0.25 * (partial_loss(yes_no_loss, logits, targets) + _SEX_WEIGHT * sex)
