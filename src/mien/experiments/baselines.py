@@ -16,7 +16,7 @@ from mien.methods.neural import NeuralMethod, steps_for
 from mien.methods.rcodean.regions import MARGIN, SIDE
 from mien.methods.squeezenet import SqueezeNet
 from mien.training.batches import Batch
-from mien.training.layers import QuickDropout, Viewer
+from mien.training.layers import QuickDropout, StackedLinear, Viewer
 from mien.training.loop import Schedule, fit
 
 RESNET = "resnet18.a1_in1k"
@@ -132,7 +132,9 @@ class StackedAutoencoder(GreyBaseline):
         schedule = self._schedule(steps_for(len(faces), self.autoencoder_epochs, self.batch_size))
         stack = Chain(self._viewer(faces), nn.Flatten())
         for inputs in (SIDE**2, self.width, self.width):
-            parts = [stack, nn.Linear(inputs, self.width), nn.Linear(self.width, inputs)]
+            # R-Codean's own layer, which keeps its units alive on thousands of inputs.
+            layer = nn.Sequential(StackedLinear(1, inputs, self.width), nn.Flatten(0, 1))
+            parts = [stack, layer, nn.Linear(self.width, inputs)]
             below, encoder, _ = fit(
                 nn.ModuleList(parts), task, schedule, None, self.device
             ).children()

@@ -101,7 +101,8 @@ def _compare(study: Study, sample: Sample) -> Iterator[Block]:
     faces = capped(sample.split("train").labels["expression"], method.class_cap, method.seed)
     yield (
         f"Every model: {_budget(method, len(faces))} No class has over {method.class_cap:,} of "
-        "them. Each rival has the better of two learning rates, by validation accuracy."
+        "them. Plain SqueezeNet keeps its full width. Each rival has the better of two learning "
+        "rates, by validation accuracy."
     )
     if not _is_affectnet(sample):
         yield "The paper's figures are for AffectNet, and cannot be compared with these."
