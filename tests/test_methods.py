@@ -28,7 +28,7 @@ QUICK = {
 def pictures(astronaut, face):
     """Forty views of the astronaut, of which every second wears a mask."""
     return [
-        (paint_mask(astronaut, face, index % 8) if index % 2 else astronaut)
+        (paint_mask(astronaut, face, index) if index % 2 else astronaut)
         .rotate(index - 20, Image.BILINEAR, center=(225, 120))
         .crop((100, 0, 350, 260))
         .resize((160 + 2 * index, 166 + 2 * index))
@@ -55,7 +55,7 @@ def test_the_contract(name, pictures, tmp_path):
     results = mien.Analyzer(models=[tmp_path / "m.onnx"]).analyze_many(pictures[32:])
     exported = [list(result.faces[0].custom["m"].values()) for result in results]
     assert np.array(exported) == pytest.approx(method.predict_proba(faces[32:]), abs=0.01)
-    assert 0.5 < np.max(exported, axis=1).mean() < 0.97
+    assert 0.5 < np.max(exported) < 0.99
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -61,7 +61,7 @@ TASK = Task(draw, losses)
 def test_a_resumed_run_equals_an_unbroken_one(optimiser, decay, tmp_path):
     schedule = Schedule(100, None, 0.02, 0.001, optimiser=optimiser, decay=decay, momentum=0.9)
     unbroken, steps = fit(small_network(), TASK, schedule), iter(range(55))
-    assert losses(unbroken, draw(np.random.default_rng(1)))["error"] < 0.15
+    assert losses(unbroken, draw(np.random.default_rng(1)))["error"] < 0.1
 
     def interrupted(network, batch):
         next(steps)
