@@ -39,6 +39,9 @@ def film(path, images, rate=25, times=None, codec=None, sound=0, prepare=None, *
         stream = container.add_stream(codec or CODECS[path.suffix[1:].lower()], rate)
         stream.width, stream.height = images[0].size
         stream.bit_rate, stream.gop_size, stream.thread_count = 1_500_000, 10, 1
+        if stream.codec_context.name == "libx264":
+            # Its AVX-512 rate control gives other bytes at each run.
+            stream.options = {"x264-params": "cpu-independent=1:mbtree=0"}
         base = Fraction(1, 1000) if times else 1 / Fraction(rate)
         stream.codec_context.time_base = base
         if prepare:

@@ -34,6 +34,11 @@ def read(path, fps=None, threads=1):
         return list(video.frames()), video.error
 
 
+def frame_starts(path):
+    with av.open(str(path)) as container:
+        return [packet.pos for packet in container.demux()]
+
+
 def tracks(results):
     return [[face.track for face in result.faces] for result in results]
 
@@ -122,8 +127,9 @@ def test_landmarks_are_steadied_and_nothing_else_is(tmp_path, walk):
 @pytest.mark.parametrize("end", ["mp4", "mkv", "webm", "avi", "mpg", "mts"])
 def test_a_damaged_file_gives_its_good_frames_and_says_so(tmp_path, walk, end, harm):
     path = film(tmp_path / f"a.{end}", walk, **({"movflags": "faststart"} if end == "mp4" else {}))
-    whole = path.read_bytes()
-    middle, noise = len(whole) * 6 // 10, np.random.default_rng(0).bytes(6000)
+    whole, noise = path.read_bytes(), np.random.default_rng(0).bytes(6000)
+    # Noise that stays inside one frame can be a valid picture, so this hits a frame's header.
+    middle = next(start for start in frame_starts(path)[22:] if start) - 40
     path.write_bytes(whole[:middle] + (noise + whole[middle + 6000 :] if harm == "noise" else b""))
     (frames, error), (threaded, same_error) = read(path), read(path, threads=3)
     assert 15 < len(frames) < 40
@@ -132,6 +138,26 @@ def test_a_damaged_file_gives_its_good_frames_and_says_so(tmp_path, walk, end, h
     for frame in frames[:15]:
         shown = np.asarray(walk[round(frame.time * 25)])
         assert abs(np.asarray(frame.image(), float) - shown).mean() < 6
+
+
+@pytest.mark.parametrize("cell", [188, 192])
+def test_a_loss_that_a_transport_streams_counter_cannot_show_is_reported(tmp_path, walk, cell):
+    path = film(tmp_path / "a.mts", walk, mpegts_m2ts_mode=str(int(cell == 192)))
+    whole, starts = path.read_bytes(), frame_starts(path)
+    for lost in (16 * cell, 32 * cell):
+        for start in starts[21:28]:
+            path.write_bytes(whole[:start] + bytes(lost) + whole[start + lost :])
+            frames, error = read(path)
+            assert 15 < len(frames) < 40
+            assert "frames are missing" in error
+
+
+@pytest.mark.parametrize("m2ts", ["0", "1"])
+def test_a_pause_in_a_transport_stream_is_no_damage(tmp_path, walk, m2ts):
+    times = [0, 0.04, 0.5, 0.54, 2]
+    path = film(tmp_path / "a.mts", walk[:5], times=times, sound=2, mpegts_m2ts_mode=m2ts)
+    frames, error = read(path)
+    assert (len(frames), error) == (5, None)
 
 
 @pytest.mark.parametrize("end", ["mp4", "mkv", "avi", "mts"])

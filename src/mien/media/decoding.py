@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from itertools import islice
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 import av
 from av.container import InputContainer
@@ -27,6 +27,9 @@ _SLACK_SECONDS = 0.25
 # More than lies between two blocks of a sound Matroska file.
 _SLACK_BYTES = 512
 _MOST_THREADS = 8
+# The sizes that a transport stream's cells come in. The last 188 bytes of each start alike.
+_CELLS, _SYNC_BYTE = (188, 192, 204), b"G"
+_MOST_CHECKED_BYTES = 2**24
 
 
 def open_container(path: str) -> InputContainer:
@@ -107,7 +110,9 @@ class Decoder:
             self.close()
             raise
         codec = self.stream.codec_context
-        codec.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+        # With threads, a frame can come out before it is marked as corrupt.
+        strictness = {"err_detect": "explode"} if threads > 1 else {}
+        codec.options = {"max_pixels": str(MAX_FRAME_PIXELS), **strictness}
         codec.thread_type, codec.thread_count = "FRAME", threads
         self._format = self.container.format.name.partition(",")[0]
         self._last_stamp = 0
@@ -146,7 +151,7 @@ class Decoder:
 
     def _packets(self) -> Iterator["_Packet | None"]:
         """The video's packets, with None where some are damaged or missing."""
-        end, position = 0.0, None
+        end, position, previous = 0.0, None, None
         try:
             # Sound may outlast the pictures, so every stream counts towards the file's length.
             for packet in self.container.demux():
@@ -163,6 +168,10 @@ class Decoder:
                     position = max(position or 0, packet.pos or 0) + packet.size
                 end = max(end, time + (packet.duration or 0) * tick)
                 if packet.stream_index == self.stream.index:
+                    if self._format == "mpegts" and previous and self._lost(previous, packet):
+                        self.damaged = True
+                        yield None
+                    previous = packet
                     self.damaged |= packet.is_corrupt
                     if not packet.is_discard:
                         self._last_stamp = max(self._last_stamp, packet.pts or 0)
@@ -170,6 +179,17 @@ class Decoder:
         except av.FFmpegError:
             self.damaged = True
         self.truncated = self._ends_early(end)
+
+    def _lost(self, before: "av.Packet[Any]", after: "av.Packet[Any]") -> bool:
+        """A transport stream counts its cells in four bits, so it misses a loss of 16 or 32."""
+        if before.dts is None or after.dts is None or before.pos is None or after.pos is None:
+            return False
+        if after.dts - before.dts < 1.5 * (before.duration or 0):
+            return False
+        with open(self._path, "rb") as file:
+            file.seek(before.pos)
+            cells = file.read(min(max(after.pos - before.pos, 0), _MOST_CHECKED_BYTES))
+        return all(cells[size - _CELLS[0] :: size].strip(_SYNC_BYTE) for size in _CELLS)
 
     def _ends_early(self, end: float) -> bool:
         """FFmpeg takes a cut-off file for a short one, so compare it with what its header says."""
