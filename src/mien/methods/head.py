@@ -1,7 +1,7 @@
 """A regularised linear model on the features of a shipped network."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -27,6 +27,7 @@ _FEATURES = ("last", "all")
 _PENALTIES = (1000.0, 100.0, 10.0, 1.0)
 _TRIAL_FOLDS = 3
 _MOST_TRIAL_FACES = 2000
+_ANSWERS_FOR_ONE_TRIAL = 15_000
 _MOST_ITERATIONS = 100
 
 
@@ -85,22 +86,24 @@ class Head(Method):
         networks = _NETWORKS if self.network == "auto" else (self.network,)
         kinds = _FEATURES if self.features == "auto" else (self.features,)
         penalties = (self.penalty,) if self.penalty else _PENALTIES
-        losses = dict.fromkeys(product(networks, kinds, penalties), 0.0)
         rows = np.random.default_rng(self.seed).permutation(len(faces))[:_MOST_TRIAL_FACES]
         labels = {name: label.take(rows) for name, label in labels.items()}
         targets, fold_of = as_matrix(labels), folds(labels, groups[rows], _TRIAL_FOLDS, self.seed)
         trials = [fold_of == fold for fold in np.unique(fold_of)]
-        if len(losses) == 1 or len(trials) == 1:
-            return next(iter(losses))
+        if len(networks) * len(kinds) * len(penalties) == 1 or len(trials) == 1:
+            return networks[0], kinds[0], penalties[0]
+        if targets.size >= _ANSWERS_FOR_ONE_TRIAL:
+            trials = trials[:1]
+        losses = {}
         for network, kind in product(networks, kinds):
             features = _features([faces[row] for row in rows], network, kind)
-            for held in trials:
-                layers = _regress(self.heads_, features[~held], targets[~held], penalties)
-                for penalty, layer in zip(penalties, layers, strict=True):
-                    logits = features[held] @ layer[:-1] + layer[-1]
-                    losses[network, kind, penalty] += log_loss(self.heads_, logits, targets[held])[
-                        0
-                    ]
+            paths = [_held_out_losses(self.heads_, features, targets, t, penalties) for t in trials]
+            lowest = np.inf
+            for penalty, loss in zip(penalties, map(sum, zip(*paths, strict=True)), strict=True):
+                # Past the best penalty, each weaker one is worse and slower to fit.
+                if loss > lowest:
+                    break
+                lowest = losses[network, kind, penalty] = loss
         return min(losses, key=losses.__getitem__)
 
     def _logits(self, faces: list[Array]) -> Array:
@@ -132,9 +135,20 @@ def _features(faces: list[Array], network: str, kind: str) -> Array:
     return np.stack([face[index][:end] for face in faces])
 
 
+def _held_out_losses(
+    heads: Sequence[card.Head],
+    features: Array,
+    targets: Array,
+    held: Array,
+    penalties: Sequence[float],
+) -> Iterator[float]:
+    for layer in _regress(heads, features[~held], targets[~held], penalties):
+        yield log_loss(heads, features[held] @ layer[:-1] + layer[-1], targets[held])[0]
+
+
 def _regress(
     heads: Sequence[card.Head], features: Array, targets: Array, penalties: Sequence[float]
-) -> list[Array]:
+) -> Iterator[Array]:
     """A layer for each penalty, with the bias as its last row. It overwrites `features`.
 
     scikit-learn's regression takes neither unknown labels nor shared votes, and would pass over
@@ -152,14 +166,12 @@ def _regress(
         layer = flat.reshape(shape).astype(np.float32)
         loss, slope = log_loss(heads, features @ layer[:-1] + layer[-1], targets)
         gradient = np.vstack([features.T @ slope + penalty * layer[:-1], slope.sum(axis=0)])
-        return loss + penalty / 2 * float(np.square(layer[:-1]).sum()), gradient.ravel().astype(
-            float
-        )
+        loss += penalty / 2 * float(np.square(layer[:-1]).sum())
+        return loss, gradient.ravel().astype(float)
 
-    flat, layers = np.zeros(shape).ravel(), []
+    flat = np.zeros(shape).ravel()
     for penalty in penalties:
         options = {"maxiter": _MOST_ITERATIONS, "ftol": 1e-5, "maxcor": 6}
         flat = minimize(objective, flat, (penalty,), "L-BFGS-B", jac=True, options=options).x
         weights = flat.reshape(shape)[:-1] / spread[:, None]
-        layers.append(np.vstack([weights, flat[-shape[1] :] - centre @ weights]).astype(np.float32))
-    return layers
+        yield np.vstack([weights, flat[-shape[1] :] - centre @ weights]).astype(np.float32)
