@@ -105,14 +105,23 @@ def _resized(picture: Picture, side: float) -> Image.Image:
     width, height = (max(round(length / reduction), 1) for length in picture.size)
     # A JPEG decodes at a half nearly as fast as at a quarter, which often saves decoding it again.
     image, factor = picture.view(max(reduction / 2, min(reduction, 2)))
-    if (blocks := int(reduction / factor)) > 1:
+    if (blocks := int(reduction / factor / 2)) > 1:
         image, factor = image.reduce(blocks), factor * blocks
     # A reduced picture's last row and column stand for fewer pixels than the others.
     box = (0, 0, picture.size[0] / factor, picture.size[1] / factor)
     if reduction <= factor:
         return image.resize((width, height), Image.Resampling.BILINEAR, box)
-    # The mean of four samples a pixel takes a quarter of the time of Pillow's filters.
-    return image.resize((2 * width, 2 * height), Image.Resampling.NEAREST, box).reduce(2)
+    # The mean of two or four samples a pixel takes a fraction of the time of Pillow's filters.
+    if reduction >= 2 * factor:
+        return image.resize((2 * width, 2 * height), Image.Resampling.NEAREST, box).reduce(2)
+    across, down = box[2] / width, box[3] / height
+    first, second = (
+        image.transform(
+            (width, height), Image.Transform.AFFINE, (across, 0, across * way, 0, down, down * way)
+        )
+        for way in (-0.25, 0.25)
+    )
+    return Image.blend(first, second, 0.5)
 
 
 def as_rgbx(image: Image.Image) -> Array:
