@@ -12,7 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from bisect import bisect
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import timm
@@ -27,6 +29,8 @@ from mien.models.runtime import open_session
 from mien.training.export import export
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "astronaut.jpg"
+# OpenCV's default, and then those at which YuNet finds more faces.
+YUNET_SCORES = (0.9, 0.88, 0.86, 0.84, 0.82, 0.8, 0.78, 0.76, 0.74, 0.72, 0.7)
 
 
 def efficientnet():
@@ -36,9 +40,9 @@ def efficientnet():
     return open_session(graph.SerializeToString())
 
 
-def yunet_job(model, classifier=None):
+def yunet_job(model, classifier=None, score=YUNET_SCORES[0]):
     cv2.setNumThreads(1)
-    detector = cv2.FaceDetectorYN.create(str(model), "", (640, 640))
+    detector = cv2.FaceDetectorYN.create(str(model), "", (640, 640), score)
 
     def job(paths):
         classified = 0
@@ -59,6 +63,13 @@ def yunet_job(model, classifier=None):
         return classified
 
     return job
+
+
+def matching_score(model, paths, faces):
+    """The lowest score at which YuNet hands no more than so many faces to a classifier."""
+    counter = SimpleNamespace(run=lambda *_: None)
+    over = bisect(YUNET_SCORES, faces, key=lambda score: yunet_job(model, counter, score)(paths))
+    return YUNET_SCORES[max(over - 1, 0)]
 
 
 def mien_job(threads):
@@ -104,12 +115,16 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.sched_setaffinity(0, {min(cores)})
-        detection, rival = yunet_job(arguments.yunet), yunet_job(arguments.yunet, efficientnet())
-        work = f"a WIDER picture, {mien_job(1)(pictures) / len(pictures):.1f} faces, one core"
-        both = f"YuNet, and EfficientNet-B0 on {rival(pictures) / len(pictures):.1f} faces"
-        ours, alone, together = race([mien_job(1), detection, rival], pictures)
-        report(work, ours, "YuNet", alone, len(pictures))
-        report(work, ours, both, together, len(pictures))
+        detection, faces = yunet_job(arguments.yunet), mien_job(1)(pictures)
+        baselines = {"YuNet": detection}
+        for score in (matching_score(arguments.yunet, pictures, faces), YUNET_SCORES[0]):
+            job = yunet_job(arguments.yunet, efficientnet(), score)
+            count = job(pictures) / len(pictures)
+            baselines[f"YuNet at {score}, and EfficientNet-B0 on {count:.1f} faces"] = job
+        work = f"a WIDER picture, {faces / len(pictures):.1f} faces, one core"
+        ours, *others = race([mien_job(1), *baselines.values()], pictures)
+        for baseline, theirs in zip(baselines, others, strict=True):
+            report(work, ours, baseline, theirs, len(pictures))
         photos = phone_photos(wider, folder)
         work = f"a 12-megapixel photo, {mien_job(1)(photos) / len(photos):.1f} faces, one core"
         ours, theirs = race([mien_job(1), detection], photos)
