@@ -25,9 +25,9 @@ MODELS: dict[str, tuple[type[SqueezeNet], dict[str, Any], str]] = {
 }
 # The paper's, and a lower one for the rivals, which have no batch normalisation.
 _RATES = (1e-3, 3e-4)
-# Half the paper's width learns three times as many faces a second.
-_WIDTH = 0.5
-_EXPRESSION: dict[str, Any] = {"framing": "face", "size": 48, "width": _WIDTH, "epochs": 14}
+# What one core learns in an hour and a half.
+_ATTRIBUTES: dict[str, Any] = {"width": 0.75, "epochs": 22}
+_EXPRESSION: dict[str, Any] = {"framing": "face", "size": 48, "width": 0.5, "epochs": 14}
 _QUICK: dict[str, Any] = {"width": 0.125, "batch_size": 4, "epochs": 0.1}
 
 
@@ -74,8 +74,8 @@ def expression_trial(study: Study, sample: Sample, model: str, rate: float) -> F
 
 
 def _attribute_method(study: Study) -> SqueezeNet:
-    settings: dict[str, Any] = {"width": _WIDTH, "mirror": True, "device": study.device}
-    return SqueezeNet(**settings | (_QUICK if study.quick else {}))
+    settings = _ATTRIBUTES | (_QUICK if study.quick else {})
+    return SqueezeNet(**settings, mirror=True, device=study.device)
 
 
 def _expression_method(study: Study, sample: Sample, model: str) -> SqueezeNet:
