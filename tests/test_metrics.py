@@ -8,7 +8,7 @@ from mien.datasets import Label
 from mien.evaluation.detection import FALSE, HIT, IGNORED, detection_ap, match_boxes
 from mien.evaluation.metrics import resample_weights
 from mien.evaluation.scoring import score
-from mien.models.calibration import calibrate
+from mien.models.calibration import calibrate, calibrate_votes
 from mien.models.card import Head
 from mien.models.probability import age_estimates, sigmoid, softmax
 
@@ -108,3 +108,13 @@ def test_age_calibration_reaches_80_percent():
     logits = np.tile(-0.5 * ((np.arange(101) - 40) / 4) ** 2, (2000, 1))
     (scale,) = calibrate(Head("age", "years", "age"), logits, ages).scale
     assert age_estimates(softmax(scale * logits[:1]))[0] == pytest.approx([40, 29.7, 50.3], abs=0.4)
+
+
+def test_calibrating_votes_gives_a_rare_class_its_due():
+    random = np.random.default_rng(0)
+    true = random.normal(size=(5000, 3)) * 2 + (1, 1, -2)
+    votes = np.eye(3)[(true + random.gumbel(size=true.shape)).argmax(axis=1)]
+    votes[::20] = np.nan
+    head = calibrate_votes(Head("x", "classes", "x"), true / 2 - (0, 0, 0.6), votes)
+    assert head.scale == pytest.approx((2,), rel=0.06)
+    assert head.bias == pytest.approx((-0.4, -0.4, 0.8), abs=0.15)

@@ -14,6 +14,8 @@ from mien.results import ATTRIBUTES
 MALE = ATTRIBUTES.index("male")
 # Enlarging a crop this much costs less accuracy than decoding again costs time.
 _TOLERATED_ENLARGEMENT = 1.25
+# Chosen on validation faces.
+_FACE_NETWORK_SHARES = {"expression": 0.7, "age": 0.5}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,15 +46,19 @@ class Describer:
         landmarks = crop.to_picture(face["landmarks"] * (crop.width, crop.height), rough)
         level = face_frames(five_points(landmarks))
         portrait = run_on(self.portrait, picture, level)
-        logits = self.face.calibrate(face) | self.portrait.calibrate(portrait)
-        attributes = logits["attributes"]
-        # The face network knows children better, and the portrait network sees the hair.
-        attributes[:, MALE] = (attributes[:, MALE] + logits["sex"][:, 0]) / 2
+        close, wide = self.face.calibrate(face), self.portrait.calibrate(portrait)
+        # One network sees more detail and the other the hair, so their mean beats either.
+        attributes = wide["attributes"]
+        attributes[:, MALE] = (attributes[:, MALE] + close["sex"][:, 0]) / 2
+        expression, age = (
+            softmax(share * close[name] + (1 - share) * wide[name])
+            for name, share in _FACE_NETWORK_SHARES.items()
+        )
         return Description(
             landmarks=landmarks,
             attributes=sigmoid(attributes),
-            expression=softmax(logits["expression"]),
-            age=age_estimates(softmax(logits["age"])),
+            expression=expression,
+            age=age_estimates(age),
             frames={"detector": rough, "landmarks": level},
             features={self.face: face["features"], self.portrait: portrait["features"]},
         )

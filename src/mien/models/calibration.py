@@ -31,6 +31,22 @@ def calibrate(head: Head, logits: Array, true: Array) -> Head:
     return replace(head, scale=tuple(round(scale, 4) for scale in scales))
 
 
+def calibrate_votes(head: Head, logits: Array, shares: Array) -> Head:
+    """A head of classes with a bias too, for held-out faces that are drawn like the training ones.
+
+    A network that learnt shares of votes gives the rare classes too seldom as the top vote.
+    """
+    known = ~np.isnan(shares).any(axis=1)
+    tops, logits = _tops(shares[known]), logits[known].astype(float)
+
+    def loss(line: Array) -> float:
+        stated = log_softmax(line[0] * logits + line[1:], axis=1)
+        return float(np.square(line[1:]).sum() / 2 - (tops * stated).sum())
+
+    scale, *bias = minimize(loss, np.r_[1.0, np.zeros(shares.shape[1])]).x.round(4).tolist()
+    return replace(head, scale=(scale,), bias=tuple(bias))
+
+
 def calibrate_scores(head: Head, logits: Array, real: Array) -> Head:
     """The detector's head, such that a score is the probability that a find is a face."""
 
@@ -46,15 +62,19 @@ def _class_scale(logits: Array, shares: Array) -> float:
     if not known.any():
         return 1.0
     count, classes = shares[known].shape
-    # The probability is that of the top vote. Laplace's rule keeps a faultless handful of faces
-    # from proving certainty.
-    tops = shares[known] == shares[known].max(axis=1, keepdims=True)
-    targets = (tops / tops.sum(axis=1, keepdims=True) * count + 2 / classes) / (count + 2)
+    # Laplace's rule keeps a faultless handful of faces from proving certainty.
+    targets = (_tops(shares[known]) * count + 2 / classes) / (count + 2)
 
     def loss(scale: float) -> float:
         return float(-(targets * log_softmax(scale * logits[known].astype(float), axis=1)).sum())
 
     return float(minimize_scalar(loss, bounds=_SCALES).x)
+
+
+def _tops(shares: Array) -> Array:
+    """A probability is that of being the top vote, which ties share."""
+    tops = shares == shares.max(axis=1, keepdims=True)
+    return tops / tops.sum(axis=1, keepdims=True)
 
 
 def _age_scale(logits: Array, ages: Array) -> float:

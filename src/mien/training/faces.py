@@ -68,7 +68,7 @@ def draw_view(faces: Faces, row: int, crop: Crop, variation: Variation, random: 
         image = augment.occlude(image, random)
     if random.random() < variation.window:
         image = augment.keep_window(image, _window_box(crop, random.uniform(0.42, 0.8, 4)))
-    softened = augment.log_uniform(random, 1.2, 5) if random.random() < variation.soften else 1.0
+    softened = augment.log_uniform(random, 1.2, 6) if random.random() < variation.soften else 1.0
     if softened > 1:
         # The factor is the face's, whatever share of the crop it takes.
         blur = augment.defocus if random.random() < 0.35 else augment.soften

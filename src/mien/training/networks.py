@@ -181,20 +181,27 @@ class FaceNetwork(nn.Module):
 
 
 class PortraitNetwork(nn.Module):
-    """Logits of the 40 attributes."""
+    """Logits of the 40 attributes, expression and age."""
 
-    OUTPUTS = ("attributes", "features")
+    OUTPUTS = ("attributes", "expression", "age", "features")
 
     def __init__(self, pretrained: bool = False) -> None:
         super().__init__()
         self.backbone = Backbone(pretrained)
         self.dropout = nn.Dropout(0.15)
         self.attributes = nn.Linear(LAST_FEATURES, len(ATTRIBUTES))
+        self.expression = nn.Linear(LAST_FEATURES, len(EXPRESSIONS))
+        self.age = nn.Linear(LAST_FEATURES, AGES)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         levels = self.backbone(pixels)
         pooled = self.dropout(self.backbone.pool(levels[-1]))
-        return self.attributes(pooled), self.backbone.features(pooled, levels)
+        return (
+            self.attributes(pooled),
+            self.expression(pooled),
+            self.age(pooled),
+            self.backbone.features(pooled, levels),
+        )
 
 
 class Classifier(nn.Module):

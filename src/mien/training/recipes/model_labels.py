@@ -23,6 +23,8 @@ _CLIP_CENTRE, _CLIP_SPREAD = 115.0, 69.0
 # New layers must learn far faster than the backbone may.
 _HEAD_GAIN = 4.0
 _TRUE_SHARE = 0.2
+_MODEL_LABEL_WEIGHT = 0.5
+_GUESSED = ("landmarks", "expression", "age")
 
 
 class LargeTeacher(nn.Module):
@@ -50,30 +52,36 @@ def ask(teacher: nn.Module, pixels: Tensor) -> list[Tensor]:
     return [logits.float() for logits in teacher(pixels.flip(2))]
 
 
-def blended(true: Tensor, guessed: Tensor, teacher: nn.Module) -> Tensor:
-    """The teacher's answer where there is no label. Only a large one also outweighs a label."""
-    share = _TRUE_SHARE if isinstance(teacher, LargeTeacher) else 1.0
+def blended(true: Tensor, guessed: Tensor, teacher: nn.Module, share: float = 1.0) -> Tensor:
+    """The teacher's answer where there is no label. A label has `share`, or less by a large one."""
+    share = _TRUE_SHARE if isinstance(teacher, LargeTeacher) else share
     return torch.where(true.isnan(), guessed, guessed.lerp(true, share))
 
 
-def guessed_landmarks(workspace: Workspace, name: str, faces: Faces) -> Array:
-    """The current face network's landmarks, as the mean over a face and its mirror image."""
+def trust(true: Tensor) -> Tensor:
+    """The weight of each view: less where most of its target is a model label."""
+    return torch.where(true.isnan().float().mean(dim=1) > 0.5, _MODEL_LABEL_WEIGHT, 1.0)
+
+
+def face_guesses(workspace: Workspace, name: str, faces: Faces) -> dict[str, Array]:
+    """The current face network's landmarks and logits, as the mean with the mirror image's."""
     marker = workspace.model("face")
     crop = marker.crop
 
-    def guess(start: int) -> Array:
+    def guess(start: int) -> tuple[Array, ...]:
         rows = range(len(faces))[start : start + _CHUNK]
         pixels = np.stack(
             [np.asarray(cut(faces.open(row), faces.frames[row], crop)) for row in rows]
         )
-        found = marker.run(np.concatenate([pixels, pixels[:, :, ::-1]]))["landmarks"]
-        return ((found[: len(rows)] + mirrored_landmarks(found[len(rows) :])) / 2).astype(
-            np.float16
-        )
+        plain, mirrored = marker.run(pixels), marker.run(pixels[:, :, ::-1])
+        mirrored["landmarks"] = mirrored_landmarks(mirrored["landmarks"])
+        return tuple(((plain[key] + mirrored[key]) / 2).astype(np.float16) for key in _GUESSED)
+
+    def guess_all() -> dict[str, Array]:
+        columns = zip(*ordered_map(guess, range(0, len(faces), _CHUNK)), strict=True)
+        return dict(zip(_GUESSED, map(np.concatenate, columns), strict=True))
 
     key = f"{marker.digest[:8]} on {workspace.model('detector').digest[:8]}"
-    fractions = workspace.cached(
-        f"landmarks of {len(faces)} {name} faces by {key}",
-        lambda: {"fractions": np.concatenate([*ordered_map(guess, range(0, len(faces), _CHUNK))])},
-    )["fractions"]
-    return crop.to_picture(fractions.astype(float) * (crop.width, crop.height), faces.frames)
+    guesses = workspace.cached(f"guesses for {len(faces)} {name} faces by {key}", guess_all)
+    points = guesses["landmarks"].astype(float) * (crop.width, crop.height)
+    return guesses | {"landmarks": crop.to_picture(points, faces.frames)}

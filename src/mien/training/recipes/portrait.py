@@ -1,5 +1,6 @@
-"""The recipe of the portrait network: CelebA's 40 attributes."""
+"""The recipe of the portrait network: 40 attributes, and a second view of expression and age."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,31 +12,46 @@ from mien.geometry import Array, Crop, face_frames, five_points
 from mien.models.calibration import calibrate
 from mien.models.card import Card, Head
 from mien.models.model import Model
-from mien.results import ATTRIBUTES
+from mien.results import ATTRIBUTES, EXPRESSIONS
 from mien.training.batches import Batch
 from mien.training.faces import Faces, Variation, View, draw_view, stacked
 from mien.training.loop import Task
-from mien.training.losses import partial_loss, yes_no_loss
-from mien.training.networks import PortraitNetwork
+from mien.training.losses import classes_loss, partial_loss, years_loss, yes_no_loss
+from mien.training.networks import AGES, PortraitNetwork
+from mien.training.recipes import impressions
 from mien.training.recipes.located import located_faces
-from mien.training.recipes.model_labels import ask, blended, guessed_landmarks
+from mien.training.recipes.model_labels import LargeTeacher, ask, blended, face_guesses, trust
 from mien.training.recipes.validation import logits_of, runner
 from mien.training.recipes.workspace import Workspace
 
 # As much as CelebA's pictures show, from above a hat down to a necktie.
 CROP = Crop(96, 128, span=1.72, drop=-0.19)
-CARD = Card("portrait", CROP, (Head("attributes", "yes_no", "attributes", ATTRIBUTES),))
+CARD = Card(
+    "portrait", CROP, (Head("attributes", "yes_no", "attributes", ATTRIBUTES), *impressions.HEADS)
+)
 NETWORK = PortraitNetwork
-SETS = ("celeba", "utkface", "wider_face", "300w")
-LARGE_WIDTHS = (len(ATTRIBUTES),)
+SETS = ("celeba", "utkface", "ferplus", "wider_face")
+LARGE_WIDTHS = (len(ATTRIBUTES), len(EXPRESSIONS), AGES)
 
-# CelebA has no children and few old people, so UTKFace lends its sex and age. With a teacher,
-# everyday photos join in.
-_FIRST_BATCH = {"celeba": 82, "utkface": 14}
-_TAUGHT_BATCH = {"celeba": 68, "utkface": 13, "wider_face": 11, "300w": 4}
+# Faces from each set in a batch. With a teacher, everyday photos join in.
+_FIRST_BATCH = {"celeba": 52, "utkface": 22, "ferplus": 22}
+_TAUGHT_BATCH = {"celeba": 48, "utkface": 21, "ferplus": 21, "wider_face": 6}
+_TERMS = {
+    "attributes": (yes_no_loss, 0.25),
+    "expression": (classes_loss, 0.8),
+    "age": (years_loss, 0.7),
+}
 # Sex is a result of its own, and not just one attribute of forty.
-_SEX_WEIGHT = 2.0
-_VARIATION = Variation(jitter=0.9, colour=0.5, window=0.07, grey=0.04, soften=0.14, occlude=0.3)
+_SEX_WEIGHT = 0.5
+# The rest of a known attribute's target is the answer for the mirror image, which steadies it.
+_TRUE_ATTRIBUTE_SHARE = 0.6
+_VARIATION = Variation(jitter=0.9, colour=0.5, window=0.1, grey=0.05, soften=0.14, occlude=0.3)
+_VARIATIONS = {
+    "celeba": _VARIATION,
+    "utkface": replace(_VARIATION, colour=0.9, soften=0.2),
+    "ferplus": replace(_VARIATION, colour=0.9, soften=0.22, grey=0.7, window=0.03),
+    "wider_face": _VARIATION,
+}
 _YOUNG_UNTIL, _OLD_FROM = 28, 55
 _BLURRY = ATTRIBUTES.index("blurry")
 _BLURRY_FROM = 3.5
@@ -43,52 +59,97 @@ _BLURRY_FROM = 3.5
 
 def task(workspace: Workspace, teacher: nn.Module | None) -> Task:
     counts = _TAUGHT_BATCH if teacher else _FIRST_BATCH
-    sets = {name: _faces(workspace, name, "train") for name in counts}
-    held_out = _faces(workspace, "celeba", "val")
-    run = runner(held_out, CROP, NETWORK.OUTPUTS)
+    sets = {name: _training_faces(workspace, name) for name in counts}
 
     def draw(random: Generator) -> dict[str, Array]:
         return stacked(
             [
-                _relabel_blur(draw_view(sets[name], row, CROP, _VARIATION, random))
+                _relabel_blur(draw_view(sets[name], row, CROP, _VARIATIONS[name], random))
                 for name, count in counts.items()
                 for row in random.integers(len(sets[name]), size=count * workspace.batches)
             ]
         )
 
     def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        logits, targets = network(batch["pixels"])[0], batch["attributes"]
-        if teacher:
-            targets = blended(targets, ask(teacher, batch["pixels"])[0].sigmoid(), teacher)
-        sex = partial_loss(yes_no_loss, logits[:, MALE, None], targets[:, MALE, None])
-        return {
-            "attributes": 0.25 * (partial_loss(yes_no_loss, logits, targets) + _SEX_WEIGHT * sex)
+        said = dict(zip(_TERMS, network(batch["pixels"]), strict=False))
+        targets = _taught(batch, teacher) if teacher else batch
+        terms = {
+            name: weight * partial_loss(loss, said[name], targets[name], trust(batch[name]))
+            for name, (loss, weight) in _TERMS.items()
         }
+        # Only true labels count here, so that no teacher hands its mistakes on.
+        sexes = (part["attributes"][:, MALE, None] for part in (said, batch))
+        return terms | {"sex": _SEX_WEIGHT * partial_loss(yes_no_loss, *sexes)}
 
-    def validate(network: nn.Module) -> dict[str, float]:
-        right = (run(network)["attributes"] > 0) == held_out.targets["attributes"]
-        return {"CelebA": right.mean(), "sex": right[:, MALE].mean()}
+    return Task(draw, losses, _validator(workspace))
 
-    return Task(draw, losses, validate)
+
+def _taught(batch: Batch, teacher: nn.Module) -> Batch:
+    """Every target for every view."""
+    attributes, expression, age = ask(teacher, batch["pixels"])[:3]
+    if not isinstance(teacher, LargeTeacher):
+        # The face network sees more of a face's detail.
+        expression, age = batch["guessed expression"], batch["guessed age"]
+    return impressions.taught_targets(batch, expression, age, teacher) | {
+        "attributes": blended(
+            batch["attributes"], attributes.sigmoid(), teacher, _TRUE_ATTRIBUTE_SHARE
+        )
+    }
 
 
 def calibrated_heads(workspace: Workspace, model: Model) -> tuple[Head, ...]:
-    faces = _faces(workspace, "celeba", "val")
-    logits = logits_of(model, faces)["attributes"]
-    return (calibrate(CARD.heads[0], logits, faces.targets["attributes"]),)
+    held_out = _held_out(workspace)
+    said = {name: logits_of(model, faces) for name, faces in held_out.items()}
+    return (
+        calibrate(CARD.heads[0], said["celeba"]["attributes"], _attributes(held_out["celeba"])),
+        *impressions.calibrated_heads(held_out, said),
+    )
+
+
+def _validator(workspace: Workspace) -> Callable[[nn.Module], dict[str, float]]:
+    held_out = _held_out(workspace)
+    runners = {name: runner(faces, CROP, list(_TERMS)) for name, faces in held_out.items()}
+
+    def validate(network: nn.Module) -> dict[str, float]:
+        said = {name: run(network) for name, run in runners.items()}
+        right = (said["celeba"]["attributes"] > 0) == _attributes(held_out["celeba"])
+        male = said["utkface"]["attributes"][:, MALE]
+        return impressions.figures(held_out, said) | {
+            "CelebA": right.mean(),
+            "CelebA sex": right[:, MALE].mean(),
+            "UTKFace sex": impressions.sex_accuracy(male, held_out["utkface"]),
+        }
+
+    return validate
+
+
+def _held_out(workspace: Workspace) -> dict[str, Faces]:
+    return {name: _faces(workspace, name, "val") for name in impressions.HELD_OUT}
 
 
 def _faces(workspace: Workspace, name: str, split: str) -> Faces:
-    """Faces framed by the face network's landmarks, as they are in an analysis."""
+    """Faces framed by the face network's landmarks, as in an analysis, with its guesses."""
     faces = located_faces(workspace, name, split)
-    landmarks = guessed_landmarks(workspace, name, faces)
+    guesses = face_guesses(workspace, name, faces)
+    frames = face_frames(five_points(guesses.pop("landmarks")))
+    guessed = {f"guessed {key}": logits for key, logits in guesses.items()}
+    return replace(faces, frames=frames, targets={**faces.targets, **guessed})
+
+
+def _training_faces(workspace: Workspace, name: str) -> Faces:
+    faces = _faces(workspace, name, "train")
+    guessed = {key: values for key, values in faces.targets.items() if key.startswith("guessed")}
+    true = impressions.true_targets(faces) | {"attributes": _attributes(faces)}
+    return replace(faces, targets=guessed | true)
+
+
+def _attributes(faces: Faces) -> Array:
+    """CelebA has no children and few old people, so UTKFace lends its sex and age."""
     known = dict(faces.targets)
     if "age" in known:
         ages = known["age"]
         known["young"] = np.select([ages <= _YOUNG_UNTIL, ages >= _OLD_FROM], [1, 0], np.nan)
-    columns = [known.get(attribute, np.full(len(faces), np.nan)) for attribute in ATTRIBUTES]
-    frames = face_frames(five_points(landmarks))
-    return replace(faces, frames=frames, targets={"attributes": np.stack(columns, axis=1)})
+    return np.stack([known.get(name, np.full(len(faces), np.nan)) for name in ATTRIBUTES], axis=1)
 
 
 def _relabel_blur(view: View) -> View:
@@ -96,4 +157,4 @@ def _relabel_blur(view: View) -> View:
         return view
     attributes = view.targets["attributes"].copy()
     attributes[_BLURRY] = 1 if view.softened > _BLURRY_FROM else np.nan
-    return replace(view, targets={"attributes": attributes})
+    return replace(view, targets=view.targets | {"attributes": attributes})

@@ -1,0 +1,77 @@
+"""Expression and age, which the face and portrait networks both learn."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from sklearn.metrics import roc_auc_score
+from torch import Tensor, nn
+
+from mien.evaluation.metrics import single_top
+from mien.geometry import Array
+from mien.models.calibration import calibrate, calibrate_votes
+from mien.models.card import Head
+from mien.models.probability import age_estimates, softmax
+from mien.results import EXPRESSIONS
+from mien.training.batches import Batch
+from mien.training.faces import Faces
+from mien.training.networks import AGES
+from mien.training.recipes.model_labels import blended
+
+HEADS = (Head("expression", "classes", "expression", EXPRESSIONS), Head("age", "years", "age"))
+# The sets whose validation faces judge and calibrate a network.
+HELD_OUT = ("ferplus", "utkface", "celeba")
+
+# For each of those sets, a network's outputs.
+Said = Mapping[str, Mapping[str, Array]]
+
+
+def true_targets(faces: Faces) -> dict[str, Array]:
+    targets = {key: faces.targets[key] for key in ("expression", "young") if key in faces.targets}
+    if "age" in faces.targets:
+        # A bell over the years, wider for older faces, whose labels are less exact.
+        ages = np.minimum(faces.targets["age"], AGES - 1)[:, None]
+        targets["age"] = softmax(-0.5 * ((np.arange(AGES) - ages) / (0.45 + 0.045 * ages)) ** 2)
+    return targets
+
+
+def taught_targets(
+    batch: Batch, expression: Tensor, age: Tensor, teacher: nn.Module
+) -> dict[str, Tensor]:
+    """Both targets for every view, given a teacher's logits."""
+    # Bayes' rule updates a guessed age with CelebA's own label, which turns at about 40.
+    chance = 0.03 + 0.94 * torch.sigmoid((40 - torch.arange(AGES, device=age.device)) / 5)
+    updated = age + (1 - chance).lerp(chance, batch["young"].nan_to_num(0.5)).log()
+    return {
+        "expression": blended(batch["expression"], expression.softmax(dim=1), teacher),
+        "age": blended(batch["age"], updated.softmax(dim=1), teacher),
+    }
+
+
+def calibrated_heads(held_out: Mapping[str, Faces], said: Said) -> tuple[Head, ...]:
+    expression, age = HEADS
+    votes = held_out["ferplus"].targets["expression"]
+    return (
+        calibrate_votes(expression, said["ferplus"]["expression"], votes),
+        calibrate(age, said["utkface"]["age"], held_out["utkface"].targets["age"]),
+    )
+
+
+def figures(held_out: Mapping[str, Faces], said: Said) -> dict[str, float]:
+    votes, celeba = held_out["ferplus"].targets["expression"], held_out["celeba"].targets
+    agree = said["ferplus"]["expression"].argmax(axis=1) == votes.argmax(axis=1)
+    years, celeba_years = (
+        age_estimates(softmax(said[name]["age"]))[:, 0] for name in ("utkface", "celeba")
+    )
+    happiness = softmax(said["celeba"]["expression"])[:, EXPRESSIONS.index("happiness")]
+    return {
+        "FER+": agree[single_top(votes)].mean(),
+        "age error": abs(years - held_out["utkface"].targets["age"]).mean(),
+        "AUC for smiling": roc_auc_score(celeba["smiling"], happiness),
+        "AUC for young": roc_auc_score(celeba["young"], -celeba_years),
+    }
+
+
+def sex_accuracy(logits: Array, faces: Faces) -> float:
+    male = faces.targets["male"]
+    return float(((logits > 0) == male)[~np.isnan(male)].mean())
