@@ -8,6 +8,7 @@ from PIL import Image, ImageFilter, ImageOps
 
 import mien
 from helpers import ASTRONAUT, assert_alike, encoded, overlap
+from mien.analysis import describer
 from mien.geometry import MIRRORED_68
 
 TIGHT = (178, 70, 272, 174)
@@ -29,6 +30,23 @@ def test_the_answers_hang_together(face):
     assert sum(face.expression.values()) == pytest.approx(1, abs=1e-3)
     assert face.sex.male == face.attributes["male"] == pytest.approx(1 - face.sex.female)
     assert face.age.low < face.age.years < face.age.high
+
+
+def test_both_networks_have_a_say_in_expression_and_age(astronaut, monkeypatch):
+    # With the smile hidden, no probability is rounded to 0 or 1.
+    hidden = astronaut.copy()
+    hidden.paste("tan", (195, 135, 255, 165))
+
+    def answers():
+        (face,) = mien.analyze(hidden.crop(TIGHT), cropped=True).faces
+        return face.age.years, face.expression["happiness"] / face.expression["neutral"]
+
+    together, alone = answers(), []
+    for share in (0, 1):
+        monkeypatch.setattr(describer, "_FACE_NETWORK_SHARES", {"expression": share, "age": share})
+        alone.append(answers())
+    assert (np.min(alone, axis=0) < together).all()
+    assert (together < np.max(alone, axis=0)).all()
 
 
 def test_results_are_frozen_and_survive_copying(face):

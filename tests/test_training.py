@@ -12,6 +12,7 @@ import mien
 from mien.analysis.detector import as_rgbx
 from mien.geometry import Crop, cells, face_frames, five_points
 from mien.models.model import WEIGHTS, Model, shipped
+from mien.training import augment
 from mien.training.depthwise import DepthwiseConv
 from mien.training.faces import Faces, Variation, draw_view
 from mien.training.loop import HELD_OUT_LOSS, Schedule, Task, fit
@@ -127,7 +128,21 @@ def test_landmarks_follow_a_view_through_jitter_and_mirroring(astronaut, seed):
     assert abs(found - view.targets["landmarks"]).mean() < 0.015
 
 
-def test_boxes_follow_a_tile_through_turning_and_mirroring():
+def test_a_cover_hides_part_of_a_face_and_never_all():
+    pixels = np.zeros((256, 256, 3), np.uint8)
+    pixels[100:140, 60:90] = 255
+    shown = []
+    for seed in range(60):
+        image = Image.fromarray(pixels)
+        augment.cover(image, np.array([60.0, 100, 90, 140]), np.random.default_rng(seed))
+        shown.append(np.asarray(image)[100:140, 60:90].mean() / 255)
+    assert min(shown) > 0.3
+    assert np.median(shown) < 0.85
+
+
+def test_boxes_follow_a_tile_through_turning_and_mirroring(monkeypatch):
+    # A cover would hide the bright square that shows where the face is.
+    monkeypatch.setattr(augment, "cover", lambda *_: None)
     pixels = np.zeros((600, 800, 3), np.uint8)
     pixels[280:320, 380:420] = 255
     shapes = np.array([[[380, 280], [420, 320], *[[400, 300]] * 5]], float)

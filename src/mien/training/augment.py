@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
 from mien.geometry import Array
 
@@ -29,6 +29,12 @@ def recolour(image: Image.Image, random: Generator, amount: float, grey: float) 
     matrix = gain * cast[:, None] * (LUMA + saturation * (np.eye(3) - LUMA))
     offset = np.full((3, 1), random.normal() * 14 * amount)
     return image.convert("RGB", tuple(np.hstack([matrix, offset]).ravel()))
+
+
+def relight(image: Image.Image, random: Generator) -> Image.Image:
+    """Another tone curve: deep shadows, or washed out."""
+    curve = 255 * np.linspace(0, 1, 256) ** log_uniform(random, 0.55, 2.2)
+    return image.point(curve.round().astype(int).tolist() * 3)
 
 
 def soften(image: Image.Image, factor: float) -> Image.Image:
@@ -69,3 +75,18 @@ def occlude(image: Image.Image, random: Generator) -> Image.Image:
     colour = (random.integers(30, 220) + random.integers(-30, 30, 3)).tolist()
     covered.paste(tuple(colour), tuple(np.r_[corner, corner + size].astype(int).tolist()))
     return covered
+
+
+def cover(image: Image.Image, box: Array, random: Generator) -> None:
+    """Hide one side of `box` behind an oval of something else in the picture."""
+    sides = box[2:] - box[:2]
+    size = np.ceil(random.uniform(0.4, 1.1, 2) * sides).astype(int)
+    angle = random.uniform(0, 2 * np.pi)
+    centre = (
+        box[:2] + sides / 2 + random.uniform(0.3, 0.55) * sides * (np.cos(angle), np.sin(angle))
+    )
+    source = (random.random(2) * (image.size - size)).astype(int)
+    oval = Image.new("L", tuple(size))
+    ImageDraw.Draw(oval).ellipse((0, 0, *size), fill=255)
+    patch = image.crop((*source, *(source + size)))
+    image.paste(patch, tuple((centre - size / 2).astype(int).tolist()), oval)

@@ -12,7 +12,9 @@ from mien.media.crop import cut
 from mien.training import augment
 
 TILE = 256
-_DECOY_SHARE = 0.25
+_DECOY_SHARE = 0.2
+_COVERED_SHARE = 0.22
+_SMALLEST_COVERED = 18
 _SMALLEST_FACE = 6
 _LARGEST_FACE = 300
 
@@ -87,6 +89,9 @@ def _view(scene: Scene, side: int, face_size: float, random: Generator) -> Scene
     sizes = box_sizes(view.boxes)
     sure = view.sure & (shown > 0.5) & (sizes >= _SMALLEST_FACE) & (sizes <= _LARGEST_FACE)
     kept = (shown > 0.2) & (not scene.decoy)
+    for box in view.boxes[sure & (sizes >= _SMALLEST_COVERED)]:
+        if random.random() < _COVERED_SHARE:
+            augment.cover(view.open(), box, random)
     view = Scene(_vary(view.open(), random), view.shapes[kept], sure[kept])
     return _mirrored(view, side) if random.random() < 0.5 else view
 
@@ -130,6 +135,8 @@ def _turned_shapes(shapes: Array, frame: Array, crop: Crop) -> Array:
 def _vary(image: Image.Image, random: Generator) -> Image.Image:
     if random.random() < 0.75:
         image = augment.recolour(image, random, amount=1.2, grey=0.12)
+    if random.random() < 0.3:
+        image = augment.relight(image, random)
     if random.random() < 0.08:
         image = augment.soften(image, random.uniform(1.2, 2.2))
     return augment.roughen(image, random) if random.random() < 0.1 else image
