@@ -16,11 +16,11 @@ from mien.training import augment
 from mien.training.depthwise import DepthwiseConv
 from mien.training.faces import Faces, Variation, draw_view
 from mien.training.loop import HELD_OUT_LOSS, Schedule, Task, fit
-from mien.training.recipes import detector, face, portrait
+from mien.training.recipes import age_teacher, detector, face, impressions, portrait
 from mien.training.recipes.detector_loss import IGNORED, assign
-from mien.training.recipes.model_labels import LARGE_BACKBONE
 from mien.training.recipes.retrain import RECIPES, retrain
 from mien.training.recipes.scenes import TILE, Scene, draw_tile
+from mien.training.recipes.workspace import Workspace
 from mien.training.tensors import load_weights, run_in_chunks
 
 
@@ -208,20 +208,37 @@ def test_each_recipe_trains_calibrates_and_exports(name, tiny_sets, tmp_path):
     assert 10 < len(model.card.picture_hashes()) < 200
 
 
-def test_a_large_teacher_is_trained_and_then_teaches(tiny_sets, tmp_path, monkeypatch):
-    create, shapes = timm.create_model, []
+def test_an_age_teacher_is_trained_and_then_teaches(tiny_sets, tmp_path, monkeypatch):
+    create = timm.create_model
 
     def tiny(name, pretrained, **options):
-        if name != LARGE_BACKBONE:
-            return create(name, pretrained, **options)
-        backbone = create(name, False, embed_dim=24, depth=1, **options)
-        backbone.register_forward_hook(lambda _, given, __: shapes.append(given[0].shape))
-        return backbone
+        small = {"embed_dim": 24, "depth": 4} if name == age_teacher.BACKBONE else {}
+        return create(name, False, **small, **options)
+
+    def taught_age(recipe):
+        task = recipe.task(Workspace(tiny_sets, tmp_path), recipe.NETWORK().eval())
+        return task.draw(np.random.default_rng(0)).get("taught age")
 
     monkeypatch.setattr(timm, "create_model", tiny)
-    retrain("portrait", tiny_sets, tmp_path, steps=2, large=True)
-    assert [path.name for path in tmp_path.glob("*.*")] == ["portrait.teacher.safetensors"]
-    shapes.clear()
-    retrain("portrait", tiny_sets, tmp_path, steps=2)
-    assert shapes == [(96, 3, 176, 128)] * 2
-    assert Model(tmp_path / "portrait.onnx").digest != shipped("portrait").digest
+    assert taught_age(face) is None
+    retrain(age_teacher.NAME, tiny_sets, tmp_path, steps=2)
+    assert [path.name for path in tmp_path.glob("*.*")] == ["age-teacher.safetensors"]
+    # Every set but FER+ has its answers.
+    assert [np.isnan(taught_age(recipe)[:, 0]).sum() for recipe in (face, portrait)] == [30, 21]
+
+
+def test_an_age_teacher_outweighs_a_network_and_softens_a_label():
+    def bell(years):
+        return -0.5 * ((torch.arange(101.0) - years) / 2) ** 2
+
+    unknown = torch.full((101,), torch.nan)
+    batch = {
+        "age": torch.stack([unknown, unknown, bell(40).softmax(dim=0)]),
+        "taught age": torch.stack([unknown, bell(30), bell(30)]),
+        "young": torch.full((3, 1), torch.nan),
+        "expression": torch.full((3, 8), torch.nan),
+    }
+    targets = impressions.taught_targets(batch, torch.zeros(3, 8), bell(20).expand(3, -1))
+    assert (targets["age"] @ torch.arange(101.0)).tolist() == pytest.approx(
+        [20, 27, 32.2], abs=0.01
+    )

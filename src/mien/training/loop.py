@@ -116,6 +116,15 @@ def usable_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it; elsewhere it is far slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
 class _Run:
     """All that a checkpoint holds."""
 
@@ -137,17 +146,9 @@ class _Run:
     def progress(self) -> float:
         return self.schedule.progress(self.step, self.seconds)
 
-    def precision(self) -> torch.autocast:
-        """bfloat16 where the hardware has it; elsewhere it is far slower than float32."""
-        if self.device.type == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            native = self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=native)
-
     def advance(self, task: Task, batch: Batch) -> Mapping[str, Tensor]:
         torch.manual_seed(hash((self.schedule.seed, self.step)) % 2**31)
-        with self.precision():
+        with precision(self.device):
             terms = task.losses(self.network, batch)
         torch.stack(list(terms.values())).sum().backward()
         self.optimiser.step(self.schedule.rate(self.progress, self.plateaus))
@@ -164,7 +165,7 @@ class _Run:
         self.plateaus += int(loss > (1 - _LEAST_GAIN) * self.last_loss)
         self.last_loss = loss
         if task.validate:
-            with torch.no_grad(), self.precision():
+            with torch.no_grad(), precision(self.device):
                 figures |= task.validate(self.average)
         if self.schedule.patience:
             self.stale += 1

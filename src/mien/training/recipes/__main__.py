@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from mien.errors import MienError
+from mien.training.recipes import age_teacher
 from mien.training.recipes.retrain import RECIPES, retrain
 
 
 @click.command(help=retrain.__doc__, context_settings={"show_default": True})
-@click.argument("name", type=click.Choice(list(RECIPES)))
+@click.argument("name", type=click.Choice([*RECIPES, age_teacher.NAME]))
 @click.option("--data", type=Path, required=True, help="The folder that holds the data sets.")
 @click.option(
     "--out", type=Path, required=True, help="The folder for weights, checkpoints and caches."
@@ -20,14 +21,13 @@ from mien.training.recipes.retrain import RECIPES, retrain
     "--minutes", type=click.FloatRange(0), default=60, help="0 only calibrates and exports."
 )
 @click.option("--steps", type=click.IntRange(1), help="End sooner, after so many steps.")
-@click.option("--afresh", is_flag=True, help="Start from ImageNet's weights.")
-@click.option("--large", is_flag=True, help="Train the network's large teacher.")
+@click.option("--afresh", is_flag=True, help="Start from timm's pretrained weights.")
 @click.option(
     "--yunet",
     type=click.Path(exists=True, path_type=Path),
     help="YuNet, as the detector's teacher.",
 )
-@click.option("--learning-rate", type=float, help="Default: 2e-3; 4e-5 if large.")
+@click.option("--learning-rate", type=float, help="Default: 2e-3; 6e-5 for the age teacher.")
 @click.option("--weight-decay", type=float, default=0.1)
 @click.option(
     "--batches", type=click.IntRange(1), default=1, help="Take so many batches in each step."

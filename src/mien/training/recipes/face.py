@@ -12,13 +12,13 @@ from mien.geometry import Array, Crop
 from mien.models.calibration import calibrate
 from mien.models.card import Card, Head
 from mien.models.model import Model
-from mien.results import EXPRESSIONS
 from mien.training.batches import Batch
 from mien.training.faces import Faces, Variation, draw_view, stacked
 from mien.training.loop import Task
 from mien.training.losses import classes_loss, partial_loss, points_loss, years_loss, yes_no_loss
-from mien.training.networks import AGES, FaceNetwork
+from mien.training.networks import FaceNetwork
 from mien.training.recipes import impressions
+from mien.training.recipes.age_teacher import taught_ages
 from mien.training.recipes.located import located_faces
 from mien.training.recipes.model_labels import ask, blended, face_guesses, trust
 from mien.training.recipes.validation import logits_of, runner
@@ -37,8 +37,6 @@ CARD = Card(
 )
 NETWORK = FaceNetwork
 SETS = ("ferplus", "utkface", "300w", "celeba", "wider_face")
-# The large teacher's outputs. It gives no landmarks.
-LARGE_WIDTHS = (0, len(EXPRESSIONS), AGES, 1)
 
 # Faces from each set in a batch, without a teacher and with one.
 _FIRST_BATCH = {"ferplus": 44, "utkface": 32, "300w": 8, "celeba": 12}
@@ -80,7 +78,6 @@ def task(workspace: Workspace, teacher: nn.Module | None) -> Task:
         return {
             name: weight * partial_loss(loss, said[name], targets[name], weights[name])
             for name, (loss, weight) in _TERMS.items()
-            if said[name].numel()
         }
 
     return Task(draw, losses, _validator(workspace))
@@ -89,8 +86,8 @@ def task(workspace: Workspace, teacher: nn.Module | None) -> Task:
 def _taught(batch: Batch, teacher: nn.Module) -> Batch:
     """Every target for every view."""
     expression, age, sex = ask(teacher, batch["pixels"])[1:4]
-    return impressions.taught_targets(batch, expression, age, teacher) | {
-        "sex": blended(batch["sex"], sex.sigmoid(), teacher),
+    return impressions.taught_targets(batch, expression, age) | {
+        "sex": blended(batch["sex"], sex.sigmoid()),
         "landmarks": batch["landmarks"],
     }
 
@@ -112,7 +109,7 @@ def calibrated_heads(workspace: Workspace, model: Model) -> tuple[Head, ...]:
 
 def _training_faces(workspace: Workspace, name: str, taught: bool) -> Faces:
     faces = located_faces(workspace, name, "train")
-    targets = impressions.true_targets(faces)
+    targets = impressions.true_targets(faces) | taught_ages(workspace, name)
     if "male" in faces.targets:
         targets["sex"] = faces.targets["male"]
     if marked := "landmarks" in faces.targets:
@@ -132,11 +129,11 @@ def _validator(workspace: Workspace) -> Callable[[nn.Module], dict[str, float]]:
     def validate(network: nn.Module) -> dict[str, float]:
         said = {name: run(network) for name, run in runners.items()}
         sex = impressions.sex_accuracy(said["utkface"]["sex"][:, 0], held_out["utkface"])
-        figures = impressions.figures(held_out, said) | {"UTKFace sex": sex}
-        if (fractions := said["300w"]["landmarks"]).size:
-            marked = held_out["300w"]
-            found = CROP.to_picture(fractions * (CROP.width, CROP.height), marked.frames)
-            figures["NME"] = landmark_errors(found, marked.targets["landmarks"]).mean()
-        return figures
+        marked, fractions = held_out["300w"], said["300w"]["landmarks"]
+        found = CROP.to_picture(fractions * (CROP.width, CROP.height), marked.frames)
+        return impressions.figures(held_out, said) | {
+            "UTKFace sex": sex,
+            "NME": landmark_errors(found, marked.targets["landmarks"]).mean(),
+        }
 
     return validate

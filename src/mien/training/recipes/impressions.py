@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 from sklearn.metrics import roc_auc_score
-from torch import Tensor, nn
+from torch import Tensor
 
 from mien.evaluation.metrics import single_top
 from mien.geometry import Array
@@ -21,6 +21,10 @@ from mien.training.recipes.model_labels import blended
 HEADS = (Head("expression", "classes", "expression", EXPRESSIONS), Head("age", "years", "age"))
 # The sets whose validation faces judge and calibrate a network.
 HELD_OUT = ("ferplus", "utkface", "celeba")
+# The age teacher and a shipped network err differently, so their mean beats both.
+_AGE_TEACHER_SHARE = 0.7
+# UTKFace's ages are noisy, and a small network would learn the noise by heart.
+_TRUE_AGE_SHARE = 0.4
 
 # For each of those sets, a network's outputs.
 Said = Mapping[str, Mapping[str, Array]]
@@ -35,16 +39,18 @@ def true_targets(faces: Faces) -> dict[str, Array]:
     return targets
 
 
-def taught_targets(
-    batch: Batch, expression: Tensor, age: Tensor, teacher: nn.Module
-) -> dict[str, Tensor]:
-    """Both targets for every view, given a teacher's logits."""
+def taught_targets(batch: Batch, expression: Tensor, age: Tensor) -> dict[str, Tensor]:
+    """Both targets for every view, given a shipped network's logits."""
+    true_age_share = 1.0
+    if (taught := batch.get("taught age")) is not None:
+        age = torch.where(taught.isnan(), age, age.lerp(taught, _AGE_TEACHER_SHARE))
+        true_age_share = _TRUE_AGE_SHARE
     # Bayes' rule updates a guessed age with CelebA's own label, which turns at about 40.
     chance = 0.03 + 0.94 * torch.sigmoid((40 - torch.arange(AGES, device=age.device)) / 5)
     updated = age + (1 - chance).lerp(chance, batch["young"].nan_to_num(0.5)).log()
     return {
-        "expression": blended(batch["expression"], expression.softmax(dim=1), teacher),
-        "age": blended(batch["age"], updated.softmax(dim=1), teacher),
+        "expression": blended(batch["expression"], expression.softmax(dim=1)),
+        "age": blended(batch["age"], updated.softmax(dim=1), true_age_share),
     }
 
 
@@ -60,16 +66,18 @@ def calibrated_heads(held_out: Mapping[str, Faces], said: Said) -> tuple[Head, .
 def figures(held_out: Mapping[str, Faces], said: Said) -> dict[str, float]:
     votes, celeba = held_out["ferplus"].targets["expression"], held_out["celeba"].targets
     agree = said["ferplus"]["expression"].argmax(axis=1) == votes.argmax(axis=1)
-    years, celeba_years = (
-        age_estimates(softmax(said[name]["age"]))[:, 0] for name in ("utkface", "celeba")
-    )
+    years = age_estimates(softmax(said["celeba"]["age"]))[:, 0]
     happiness = softmax(said["celeba"]["expression"])[:, EXPRESSIONS.index("happiness")]
     return {
         "FER+": agree[single_top(votes)].mean(),
-        "age error": abs(years - held_out["utkface"].targets["age"]).mean(),
+        "age error": age_error(said["utkface"]["age"], held_out["utkface"]),
         "AUC for smiling": roc_auc_score(celeba["smiling"], happiness),
-        "AUC for young": roc_auc_score(celeba["young"], -celeba_years),
+        "AUC for young": roc_auc_score(celeba["young"], -years),
     }
+
+
+def age_error(logits: Array, faces: Faces) -> float:
+    return float(abs(age_estimates(softmax(logits))[:, 0] - faces.targets["age"]).mean())
 
 
 def sex_accuracy(logits: Array, faces: Faces) -> float:

@@ -12,15 +12,16 @@ from mien.geometry import Array, Crop, face_frames, five_points
 from mien.models.calibration import calibrate
 from mien.models.card import Card, Head
 from mien.models.model import Model
-from mien.results import ATTRIBUTES, EXPRESSIONS
+from mien.results import ATTRIBUTES
 from mien.training.batches import Batch
 from mien.training.faces import Faces, Variation, View, draw_view, stacked
 from mien.training.loop import Task
 from mien.training.losses import classes_loss, partial_loss, years_loss, yes_no_loss
-from mien.training.networks import AGES, PortraitNetwork
+from mien.training.networks import PortraitNetwork
 from mien.training.recipes import impressions
+from mien.training.recipes.age_teacher import taught_ages
 from mien.training.recipes.located import located_faces
-from mien.training.recipes.model_labels import LargeTeacher, ask, blended, face_guesses, trust
+from mien.training.recipes.model_labels import ask, blended, face_guesses, trust
 from mien.training.recipes.validation import logits_of, runner
 from mien.training.recipes.workspace import Workspace
 
@@ -31,7 +32,6 @@ CARD = Card(
 )
 NETWORK = PortraitNetwork
 SETS = ("celeba", "utkface", "ferplus", "wider_face")
-LARGE_WIDTHS = (len(ATTRIBUTES), len(EXPRESSIONS), AGES)
 
 # Faces from each set in a batch. With a teacher, everyday photos join in.
 _FIRST_BATCH = {"celeba": 52, "utkface": 22, "ferplus": 22}
@@ -86,14 +86,10 @@ def task(workspace: Workspace, teacher: nn.Module | None) -> Task:
 
 def _taught(batch: Batch, teacher: nn.Module) -> Batch:
     """Every target for every view."""
-    attributes, expression, age = ask(teacher, batch["pixels"])[:3]
-    if not isinstance(teacher, LargeTeacher):
-        # The face network sees more of a face's detail.
-        expression, age = batch["guessed expression"], batch["guessed age"]
-    return impressions.taught_targets(batch, expression, age, teacher) | {
-        "attributes": blended(
-            batch["attributes"], attributes.sigmoid(), teacher, _TRUE_ATTRIBUTE_SHARE
-        )
+    attributes = ask(teacher, batch["pixels"])[0].sigmoid()
+    # The face network sees more of a face's detail.
+    return impressions.taught_targets(batch, batch["guessed expression"], batch["guessed age"]) | {
+        "attributes": blended(batch["attributes"], attributes, _TRUE_ATTRIBUTE_SHARE)
     }
 
 
@@ -140,7 +136,7 @@ def _training_faces(workspace: Workspace, name: str) -> Faces:
     faces = _faces(workspace, name, "train")
     guessed = {key: values for key, values in faces.targets.items() if key.startswith("guessed")}
     true = impressions.true_targets(faces) | {"attributes": _attributes(faces)}
-    return replace(faces, targets=guessed | true)
+    return replace(faces, targets=guessed | true | taught_ages(workspace, name))
 
 
 def _attributes(faces: Faces) -> Array:

@@ -15,11 +15,10 @@ from mien.models.card import pack_hashes, picture_hash
 from mien.models.model import Model
 from mien.models.writing import write_model
 from mien.training.export import to_onnx
-from mien.training.loop import Schedule, fit, usable_device
+from mien.training.loop import Schedule, Task, fit, usable_device
 from mien.training.optimiser import Kind
 from mien.training.quantise import quantise
-from mien.training.recipes import detector, face, portrait
-from mien.training.recipes.model_labels import LargeTeacher
+from mien.training.recipes import age_teacher, detector, face, portrait
 from mien.training.recipes.workspace import Workspace
 from mien.training.tensors import load_weights, store_weights
 
@@ -36,7 +35,6 @@ def retrain(
     minutes: float = 60,
     steps: int | None = None,
     afresh: bool = False,
-    large: bool = False,
     yunet: Path | None = None,
     learning_rate: float | None = None,
     weight_decay: float = 0.1,
@@ -46,25 +44,14 @@ def retrain(
     device: str = "auto",
 ) -> None:
     """Train a network on from its current weights. The same call resumes a stopped run."""
-    workspace, recipe = Workspace(data, out, batches, yunet), RECIPES[name]
-    if large and (recipe is detector or not minutes):
-        raise UsageError("--large trains a teacher for face or portrait, and needs minutes")
-    weights = out / (f"{name}.teacher.safetensors" if large else f"{name}.safetensors")
-    checkpoint = weights.with_suffix(".checkpoint")
+    workspace = Workspace(data, out, batches, yunet, usable_device(device))
+    weights, checkpoint = out / f"{name}.safetensors", out / f"{name}.checkpoint"
+    if name == age_teacher.NAME and not minutes:
+        raise UsageError(f"{name} is never exported, so it needs minutes above 0")
     torch.manual_seed(seed)
-    if large:
-        network: nn.Module = LargeTeacher(recipe.CROP, recipe.LARGE_WIDTHS, pretrained=True)
-    elif afresh:
-        network = recipe.NETWORK(pretrained=True)
-    else:
-        network = load_weights(recipe.NETWORK(), workspace.newest(weights.name))
+    network = _start(name, workspace, afresh)
     if minutes:
-        if recipe is detector:
-            task = detector.task(workspace)
-        else:
-            teacher = None if large or afresh else _teacher(name, workspace, device)
-            task = recipe.task(workspace, teacher)
-        rate, kind = (4e-5, "adamw") if large else (2e-3, "muon")
+        rate, kind = (6e-5, "adamw") if name == age_teacher.NAME else (2e-3, "muon")
         schedule = Schedule(
             steps,
             minutes,
@@ -75,23 +62,34 @@ def retrain(
             seed,
             cast(Kind, kind),
         )
-        network = fit(network, task, schedule, checkpoint, device, workers)
+        network = fit(
+            network, _task(name, workspace, afresh), schedule, checkpoint, device, workers
+        )
     store_weights(network, weights)
-    if not large:
+    if name in RECIPES:
         # Exporting the stored copy keeps the two files equal.
-        _export(load_weights(network, weights), recipe, workspace, out / f"{name}.onnx")
+        _export(load_weights(network, weights), RECIPES[name], workspace, out / f"{name}.onnx")
     if minutes:
         checkpoint.unlink()
 
 
-def _teacher(name: str, workspace: Workspace, device: str) -> nn.Module:
-    """The large teacher where one has been trained, and else the network as it is now."""
-    recipe, path = RECIPES[name], workspace.out / f"{name}.teacher.safetensors"
-    if path.exists():
-        teacher = LargeTeacher(recipe.CROP, recipe.LARGE_WIDTHS, pretrained=False)
-        return load_weights(teacher, path).to(usable_device(device))
-    current = load_weights(recipe.NETWORK(), workspace.newest(f"{name}.safetensors"))
-    return current.to(usable_device(device)).to(memory_format=torch.channels_last)
+def _start(name: str, workspace: Workspace, afresh: bool) -> nn.Module:
+    kind = age_teacher.AgeTeacher if name == age_teacher.NAME else RECIPES[name].NETWORK
+    weights = workspace.newest(f"{name}.safetensors")
+    if afresh or not weights.exists():
+        return kind(pretrained=True)
+    return load_weights(kind(), weights)
+
+
+def _task(name: str, workspace: Workspace, afresh: bool) -> Task:
+    if name == age_teacher.NAME:
+        return age_teacher.task(workspace)
+    if RECIPES[name] is detector:
+        return detector.task(workspace)
+    if afresh:
+        return RECIPES[name].task(workspace, None)
+    teacher = _start(name, workspace, afresh).to(workspace.device)
+    return RECIPES[name].task(workspace, teacher.to(memory_format=torch.channels_last))
 
 
 def _export(network: nn.Module, recipe: ModuleType, workspace: Workspace, path: Path) -> None:

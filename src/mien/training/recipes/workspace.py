@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from mien.cache import cached_arrays
 from mien.datasets import Dataset, read_dataset
@@ -13,6 +14,8 @@ from mien.datasets.dataset import column, hashed_splits
 from mien.geometry import Array
 from mien.media.finding import Finder
 from mien.models.model import WEIGHTS, Model
+
+_CPU = torch.device("cpu")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Workspace:
     out: Path
     batches: int = 1
     yunet: Path | None = None
+    device: torch.device = _CPU
 
     def dataset(self, folder: str) -> Dataset:
         """A set without its test pictures, which no recipe may see."""
