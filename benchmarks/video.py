@@ -26,7 +26,8 @@ def film_clip(path):
     photo, random = Image.open(EXAMPLE).resize((1400, 1400)), np.random.default_rng(0)
     with av.open(path, "w") as container:
         stream = container.add_stream("libx264", RATE, {"preset": "veryfast"})
-        stream.width, stream.height, stream.bit_rate = 1280, 720, 5_000_000
+        codec = stream.codec_context
+        codec.width, codec.height, codec.bit_rate = 1280, 720, 5_000_000
         for angle in np.linspace(0, 2 * np.pi, RATE * CLIP_SECONDS, endpoint=False):
             left, top = round(60 + 50 * np.sin(angle)), round(30 + 20 * np.cos(angle))
             pixels = np.asarray(photo.crop((left, top, left + 1280, top + 720)), np.int16)

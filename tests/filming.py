@@ -37,13 +37,14 @@ def film(path, images, rate=25, times=None, codec=None, sound=0, prepare=None, *
     """`times` are in seconds, and so is the length of the `sound`. `prepare` gets the stream."""
     with av.open(str(path), "w", options=muxing) as container:
         stream = container.add_stream(codec or CODECS[path.suffix[1:].lower()], rate)
-        stream.width, stream.height = images[0].size
-        stream.bit_rate, stream.gop_size, stream.thread_count = 1_500_000, 10, 1
-        if stream.codec_context.name == "libx264":
+        coder = stream.codec_context
+        coder.width, coder.height = images[0].size
+        coder.bit_rate, coder.gop_size, coder.thread_count = 1_500_000, 10, 1
+        if coder.name == "libx264":
             # Its AVX-512 rate control gives other bytes at each run.
-            stream.options = {"x264-params": "cpu-independent=1:mbtree=0"}
+            coder.options = {"x264-params": "cpu-independent=1:mbtree=0"}
         base = Fraction(1, 1000) if times else 1 / Fraction(rate)
-        stream.codec_context.time_base = base
+        coder.time_base = base
         if prepare:
             prepare(stream)
         audio = sound and container.add_stream("mp2" if path.suffix == ".mpg" else "aac", 44100)

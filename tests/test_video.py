@@ -123,6 +123,18 @@ def test_landmarks_are_steadied_and_nothing_else_is(tmp_path, walk):
     assert analyzed(path, threads=1) == analyzed(path, threads=3)
 
 
+@pytest.mark.parametrize("end", ["mp4", "mkv", "avi"])
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path, walk, end):
+    def name(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = "Cafe Wien"
+
+    path = film(tmp_path / f"a.{end}", walk[:3], prepare=name)
+    assert b"Cafe" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Cafe", b"Caf\xe9"))
+    frames, error = read(path)
+    assert (len(frames), error) == (3, None)
+
+
 @pytest.mark.parametrize("harm", ["cut", "noise"])
 @pytest.mark.parametrize("end", ["mp4", "mkv", "webm", "avi", "mpg", "mts"])
 def test_a_damaged_file_gives_its_good_frames_and_says_so(tmp_path, walk, end, harm):

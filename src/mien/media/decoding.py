@@ -39,7 +39,7 @@ def open_container(path: str) -> InputContainer:
             raise PictureError("not a regular file")
         if not status.st_size:
             raise PictureError("the file is empty")
-        return av.open(f"file:{path}", container_options=_ONLY_THIS_FILE, metadata_errors="ignore")
+        return av.open(f"file:{path}", container_options=_ONLY_THIS_FILE)
     except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
         raise PictureError(error.strerror) from error
     except (av.FFmpegError, OSError, ValueError) as error:
@@ -60,7 +60,7 @@ def _main_stream(container: InputContainer) -> av.VideoStream:
         raise PictureError("the file holds no video")
     if stream.codec_context is None:
         raise PictureError("the video's codec is not supported")
-    check_size(stream.width, stream.height)
+    check_size(stream.codec_context.width, stream.codec_context.height)
     return stream
 
 

@@ -68,7 +68,8 @@ class Video:
         container, stream = self._decoder.container, self._decoder.stream
         self.origin = (container.start_time or 0) / av.time_base
         self.seconds = (container.duration or 0) / av.time_base
-        self.rate = stream.guessed_rate or Fraction(_USUAL_RATE)
+        rate = stream.guessed_rate
+        self.rate = Fraction(rate.num, rate.den) if rate else Fraction(_USUAL_RATE)
         self._aspect = stream.sample_aspect_ratio or 1
         self._tick = float(stream.time_base or 0)
         return self

@@ -46,11 +46,11 @@ class DrawnVideo:
         stack.enter_context(closing(self._sound))
 
     def add(self, frame: Frame, result: Result | None) -> None:
-        image, stream = frame.image(), self._stream
+        image, codec = frame.image(), self._stream.codec_context
         if not self._end:
             scale = np.clip(max(image.size), *_SIDES) / max(image.size)
-            stream.width, stream.height = (max(round(n * scale / 2), 1) * 2 for n in image.size)
-        size = (stream.width, stream.height)
+            codec.width, codec.height = (max(round(n * scale / 2), 1) * 2 for n in image.size)
+        size = (codec.width, codec.height)
         # A recording may change its shape midway, and the drawing cannot.
         scale = min(size[0] / image.width, size[1] / image.height)
         if image.size != size:
