@@ -181,6 +181,25 @@ def test_a_200_megapixel_photo_works(astronaut, face):
     assert_alike(found, face, (4000, 3000), 10)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "GIF", "BMP", "AVIF", "HEIF"])
+def test_pillows_own_limit_changes_no_pixel(astronaut, monkeypatch, format):
+    file = as_file(astronaut.crop((0, 0, 500, 300)), format, exif=exif(t274=6).tobytes())
+    expected = [decoded(file, reduction) for reduction in (1, 4)]
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    for reduction, pixels in zip((1, 4), expected, strict=True):
+        assert np.array_equal(decoded(file, reduction), pixels)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_large_jpeg_may_hold_a_thumbnail_and_fill_bytes(astronaut, monkeypatch, progressive):
+    file = encoded(astronaut, progressive=progressive, comment=encoded(astronaut.reduce(16)))
+    expected = decoded(file)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    assert np.array_equal(decoded(file[:2] + b"\xff\xff" + file[2:]), expected)
+
+
 def test_the_library_leaves_pillow_alone_and_needs_no_pytorch():
     script = (
         "import sys, mien, PIL.Image as I; limit = I.MAX_IMAGE_PIXELS;"

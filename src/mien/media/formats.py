@@ -40,13 +40,13 @@ _VIDEO_SIGNATURE = (
 )
 # These are called directly, since `Image.open` applies a process-wide size limit below ours.
 _OPENERS = {
-    "JPEG": ("PIL.JpegImagePlugin", "JpegImageFile"),
+    "JPEG": ("mien.media.jpeg", "Jpeg"),
     "PNG": ("PIL.PngImagePlugin", "PngImageFile"),
     "GIF": ("PIL.GifImagePlugin", "GifImageFile"),
     "WebP": ("PIL.WebPImagePlugin", "WebPImageFile"),
     "BMP": ("PIL.BmpImagePlugin", "BmpImageFile"),
     "TIFF": ("PIL.TiffImagePlugin", "TiffImageFile"),
-    "AVIF": ("PIL.AvifImagePlugin", "AvifImageFile"),
+    "AVIF": ("mien.media.avif", "Avif"),
     "HEIC": ("pillow_heif", "HeifImageFile"),
 }
 _SENSOR_PHOTOMETRICS = (32803, 34892)
