@@ -88,5 +88,5 @@ def cover(image: Image.Image, box: Array, random: Generator) -> None:
     source = (random.random(2) * (image.size - size)).astype(int)
     oval = Image.new("L", tuple(size))
     ImageDraw.Draw(oval).ellipse((0, 0, *size), fill=255)
-    patch = image.crop((*source, *(source + size)))
+    patch = image.crop(tuple(np.r_[source, source + size].tolist()))
     image.paste(patch, tuple((centre - size / 2).astype(int).tolist()), oval)

@@ -108,7 +108,7 @@ def _detect(network: nn.Module, paths: Iterable[str]) -> Iterator[Detections]:
         image = Image.open(path).convert("RGB")
         width = image.width
         image.thumbnail((640, 640), Image.Resampling.BILINEAR)
-        right, bottom = np.add(image.size, 31) // 32 * 32
+        right, bottom = ((side + 31) // 32 * 32 for side in image.size)
         canvas = image.crop((0, 0, right, bottom))
         outputs = network(as_batch([canvas], network))[0][0].to("cpu", torch.float32).numpy()
         yield decode(outputs, cells(*canvas.size), 0.12).merged().moved(width / image.width)
