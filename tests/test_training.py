@@ -16,12 +16,30 @@ from mien.training import augment
 from mien.training.depthwise import DepthwiseConv
 from mien.training.faces import Faces, Variation, draw_view
 from mien.training.loop import HELD_OUT_LOSS, Schedule, Task, fit
+from mien.training.muon import Muon
 from mien.training.recipes import age_teacher, detector, face, impressions, portrait
 from mien.training.recipes.detector_loss import IGNORED, assign
 from mien.training.recipes.retrain import RECIPES, retrain
 from mien.training.recipes.scenes import TILE, Scene, draw_tile
 from mien.training.recipes.workspace import Workspace
 from mien.training.tensors import load_weights, run_in_chunks
+
+
+@pytest.mark.parametrize("bfloat16", [False, True])
+@pytest.mark.parametrize("shape", [(12, 40), (40, 12)])
+def test_muon_steps_as_pytorchs_does(monkeypatch, shape, bfloat16):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: bfloat16)
+    start, *gradients = torch.randn(5, *shape, generator=torch.Generator().manual_seed(0))
+    ours, theirs = start.clone(), start.clone()
+    optimisers = (
+        Muon([ours], 0.1),
+        torch.optim.Muon([theirs], weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+    )
+    for gradient in gradients:
+        for matrix, optimiser in zip((ours, theirs), optimisers, strict=True):
+            matrix.grad, optimiser.param_groups[0]["lr"] = gradient.clone(), 0.1
+            optimiser.step()
+    assert (ours - theirs).norm() < 0.03 * (theirs - start).norm()
 
 
 @pytest.mark.parametrize("kernel", [3, 5])

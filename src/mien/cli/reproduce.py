@@ -53,7 +53,7 @@ def reproduce(
         from mien.experiments.publishing import publish
         from mien.experiments.study import PAGE, Study
         from mien.media.picture import take_over_pillow
-        from mien.training.loop import usable_device
+        from mien.training.devices import usable_device
 
     take_over_pillow()
     show_log()

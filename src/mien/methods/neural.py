@@ -19,8 +19,9 @@ from mien.methods.splits import folds
 from mien.methods.targets import OUTPUT, as_matrix, log_loss
 from mien.models.card import Card, Head
 from mien.training.batches import Batch
+from mien.training.devices import usable_device
 from mien.training.export import to_onnx
-from mien.training.loop import HELD_OUT_LOSS, Schedule, Task, fit, usable_device
+from mien.training.loop import HELD_OUT_LOSS, Schedule, Task, fit
 from mien.training.losses import classes_loss, partial_loss, yes_no_loss
 from mien.training.tensors import run_in_chunks
 

@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from mien.errors import UsageError
 from mien.files import replacing
 from mien.training.batches import Batch, Draw, batches
+from mien.training.devices import precision, usable_device
 from mien.training.optimiser import Kind, Optimiser
 
 log = logging.getLogger(__name__)
@@ -105,24 +106,6 @@ def fit(
             if checkpoint:
                 run.store(checkpoint)
     return (run.best if schedule.patience else run.average).cpu()
-
-
-def usable_device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    choices = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-    if (f"{name}:0" if name == "cuda" else name) not in choices:
-        raise UsageError(f"there is no device {name!r} here; choose {' or '.join(choices)}")
-    return torch.device(name)
-
-
-def precision(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware has it; elsewhere it is far slower than float32."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
 class _Run:

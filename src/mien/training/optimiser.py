@@ -6,6 +6,8 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from mien.training.muon import Muon
+
 # "muon" is Muon for the layers that mix channels, and AdamW for the rest. "adam" and "sgd" are as
 # papers mean them: no clipping, and the decay is an L2 penalty on convolution kernels.
 Kind = Literal["muon", "adamw", "adam", "sgd"]
@@ -35,9 +37,7 @@ class Optimiser:
         # Muon takes matrices only, so it gets views that share the kernels' memory.
         self._matrices = [_as_matrix(weight.detach()) for weight in self._mixing]
         if self._matrices:
-            self._parts["muon"] = torch.optim.Muon(
-                self._matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"
-            )
+            self._parts["muon"] = Muon(self._matrices, weight_decay)
 
     def step(self, learning_rate: float) -> None:
         if self._clips:

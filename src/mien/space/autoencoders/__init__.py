@@ -41,7 +41,7 @@ class _Autoencoder(Part):
         if self.steps is not None and self.steps < 1:
             raise UsageError(f"steps must be 1 or more, not {self.steps}")
         with needs_extra("train", "Fitting an autoencoder"):
-            from mien.training.loop import usable_device
+            from mien.training.devices import usable_device
         usable_device(self.device)
 
     def _fit(self, X: Array, checkpoint: Path | None) -> Array:

@@ -14,8 +14,9 @@ from torch.nn import functional
 from mien.geometry import Array, Crop
 from mien.media.crop import cut
 from mien.training.batches import Batch
+from mien.training.devices import precision
 from mien.training.faces import Faces, Variation, draw_view, stacked
-from mien.training.loop import Task, precision
+from mien.training.loop import Task
 from mien.training.losses import partial_loss, years_loss
 from mien.training.networks import AGES
 from mien.training.recipes import impressions
