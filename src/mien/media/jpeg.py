@@ -3,6 +3,7 @@
 import io
 import os
 import struct
+from math import inf
 from typing import IO, cast
 
 from PIL import Image
@@ -20,7 +21,7 @@ class Jpeg(JpegImageFile):
         file = cast(IO[bytes], self.fp)
         width, height, size_at, length = _survey(file)
         file.seek(0)
-        if width * height <= (Image.MAX_IMAGE_PIXELS or 0):
+        if width * height <= (Image.MAX_IMAGE_PIXELS or inf):
             super()._open()
             return
         header = bytearray(file.read(length))
