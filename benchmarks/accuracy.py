@@ -15,7 +15,7 @@ from mien.evaluation import layout
 from mien.evaluation.audit import MEAN
 from mien.evaluation.evaluate import evaluate
 from mien.evaluation.survey import survey
-from mien.training.recipes.workspace import Workspace
+from mien.recipes.workspace import Workspace
 
 
 def row(measure, audit, label, name):

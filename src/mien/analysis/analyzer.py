@@ -91,7 +91,7 @@ class Analyzer:
 
     def describe(self, picture: Picture) -> Result:
         """Describe an open picture."""
-        found = self.detector.find(picture, self.settings)
+        found = self.detector.detect(picture, self.settings)
         if not len(found):
             return Result(picture.name, *picture.size)
         description = self.describer.describe(picture, found.points)

@@ -37,18 +37,18 @@ class Detector:
         (head,) = model.card.heads
         self._scale, self._bias = head.scale[0], head.bias[0]
 
-    def find(self, picture: Picture, settings: Settings) -> Detections:
+    def detect(self, picture: Picture, settings: Settings) -> Detections:
         """The faces of a picture, largest first, with their boxes cut at its edges."""
         if settings.cropped:
             found = self._detect_one(picture)
         else:
-            found = self._detect(picture, settings.min_score, settings.max_side)
+            found = self._search(picture, settings.min_score, settings.max_side)
         found.shapes[:, :2] = found.shapes[:, :2].clip(0, picture.size)
         areas = box_areas(found.boxes)
         kept = ((box_sizes(found.boxes) >= settings.min_face) & (areas > 0)) | settings.cropped
         return found[kept][np.argsort(-areas[kept], kind="stable")]
 
-    def _detect(self, picture: Picture, min_score: float, max_side: int | None) -> Detections:
+    def _search(self, picture: Picture, min_score: float, max_side: int | None) -> Detections:
         """The faces, best first. With no `max_side`, it looks closer where faces are tiny."""
         longest = max(picture.size)
         side = max(min(longest, max_side or WORKING_SIDE), min(_LEAST_SIDE, max_side or inf))

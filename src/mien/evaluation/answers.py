@@ -8,7 +8,7 @@ from mien.analysis.describer import MALE, Description
 from mien.datasets import Label
 from mien.datasets.dataset import label_name
 from mien.geometry import Array
-from mien.models.card import Head
+from mien.models.card import OutputHead
 from mien.results import ATTRIBUTES, EXPRESSIONS
 
 _SYNONYMS = {
@@ -27,11 +27,11 @@ _SYNONYMS = {
 }
 
 SHIPPED_HEADS = (
-    Head("attributes", "yes_no", "", ATTRIBUTES),
-    Head("expression", "classes", "", EXPRESSIONS),
-    Head("sex", "classes", "", ("female", "male")),
-    Head("age", "years", ""),
-    Head("landmarks", "points", ""),
+    OutputHead("attributes", "yes_no", "", ATTRIBUTES),
+    OutputHead("expression", "classes", "", EXPRESSIONS),
+    OutputHead("sex", "classes", "", ("female", "male")),
+    OutputHead("age", "years", ""),
+    OutputHead("landmarks", "points", ""),
 )
 
 
@@ -46,7 +46,7 @@ def shipped_answers(description: Description) -> dict[str, Array]:
     }
 
 
-def as_labels(heads: Iterable[Head], answers: Mapping[str, Array]) -> dict[str, Label]:
+def as_labels(heads: Iterable[OutputHead], answers: Mapping[str, Array]) -> dict[str, Label]:
     labels = {}
     for head in heads:
         if head.kind == "yes_no":

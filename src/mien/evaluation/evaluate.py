@@ -17,7 +17,7 @@ from mien.evaluation.audit import Audit, audit, group_column
 from mien.evaluation.survey import UNREADABLE, LeftOut, Progress, no_progress, survey
 from mien.geometry import Array
 from mien.media.picture import Picture
-from mien.models.card import Head, picture_hash
+from mien.models.card import OutputHead, picture_hash
 from mien.parallel import ordered_map
 
 TRAINED_ON = "used in training"
@@ -88,7 +88,7 @@ def _choose_split(dataset: Dataset, split: str | None) -> tuple[Dataset, str]:
     return dataset.split(split), f"{split} split"
 
 
-def _check_labels(dataset: Dataset, heads: Sequence[Head], model: str) -> list[str]:
+def _check_labels(dataset: Dataset, heads: Sequence[OutputHead], model: str) -> list[str]:
     """Refuse now, and not after the run, if nothing can be compared. Return what cannot be."""
     blank = as_labels(heads, {head.name: np.zeros((0, len(head.labels))) for head in heads})
     for name, problem in dataset.unusable.items():
@@ -129,7 +129,7 @@ def _audit_boxes(
     def detect(path: str) -> Array:
         try:
             with Picture(path) as picture:
-                found = analyzer.detector.find(picture, _OFFICIAL_DETECTION)
+                found = analyzer.detector.detect(picture, _OFFICIAL_DETECTION)
         except PictureError as error:
             # Its faces still count, as missed.
             left_out.append(LeftOut(path, UNREADABLE, str(error)))

@@ -20,7 +20,7 @@ def find_subject(
     detector: Detector, picture: Picture, dataset: Dataset, row: int
 ) -> Detections | str:
     """The labelled face of a data set's picture, or the reason that there is none."""
-    found = detector.find(picture, Settings(cropped=dataset.cropped))
+    found = detector.detect(picture, Settings(cropped=dataset.cropped))
     if not len(found):
         return NO_FACE
     if "landmarks" in dataset.labels and dataset.labels["landmarks"].kind == "points":

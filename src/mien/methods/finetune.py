@@ -14,7 +14,7 @@ from mien.media.picture import Picture
 from mien.methods.neural import NeuralMethod
 from mien.models.card import Card
 from mien.models.model import WEIGHTS, shipped
-from mien.training.faces import Faces, Variation, draw_view, stacked
+from mien.training.faces import LabelledFaces, Variation, draw_view, stacked
 from mien.training.loop import Schedule
 from mien.training.networks import Classifier, FaceNetwork, PortraitNetwork
 from mien.training.tensors import load_weights
@@ -79,7 +79,7 @@ class Finetune(NeuralMethod):
         return self.read_at(picture, description.frames[shipped(self.network).card.aligned_by])
 
     def _views(self, patches: Sequence[Array], random: Generator) -> Array:
-        faces = Faces(patches, np.tile(self.patch().own_frame(), (len(patches), 1)), {})
+        faces = LabelledFaces(patches, np.tile(self.patch().own_frame(), (len(patches), 1)), {})
         variation = replace(_VARIATION, mirror=0.5 * self.mirror)
         views = [draw_view(faces, row, self.crop(), variation, random) for row in range(len(faces))]
         return stacked(views)["pixels"]

@@ -136,7 +136,7 @@ def _features(faces: list[Array], network: str, kind: str) -> Array:
 
 
 def _held_out_losses(
-    heads: Sequence[card.Head],
+    heads: Sequence[card.OutputHead],
     features: Array,
     targets: Array,
     held: Array,
@@ -147,7 +147,7 @@ def _held_out_losses(
 
 
 def _regress(
-    heads: Sequence[card.Head], features: Array, targets: Array, penalties: Sequence[float]
+    heads: Sequence[card.OutputHead], features: Array, targets: Array, penalties: Sequence[float]
 ) -> Iterator[Array]:
     """A layer for each penalty, with the bias as its last row. It overwrites `features`.
 

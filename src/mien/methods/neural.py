@@ -17,7 +17,7 @@ from mien.media.picture import Picture
 from mien.methods.crop_method import CropMethod, cut_face
 from mien.methods.splits import folds
 from mien.methods.targets import OUTPUT, as_matrix, log_loss
-from mien.models.card import Card, Head
+from mien.models.card import Card, OutputHead
 from mien.training.batches import Batch
 from mien.training.devices import usable_device
 from mien.training.export import to_onnx
@@ -152,7 +152,7 @@ def steps_for(count: int, epochs: float, batch_size: int) -> int:
     return max(round(epochs * count / batch_size), _LEAST_STEPS)
 
 
-def heads_loss(heads: Sequence[Head], logits: Tensor, targets: Tensor) -> Tensor:
+def heads_loss(heads: Sequence[OutputHead], logits: Tensor, targets: Tensor) -> Tensor:
     """The mean over the labels of their cross-entropy. `targets` has NaN for what is unknown."""
     # The yes/no labels are taken in one pass, since there may be dozens.
     yes_no, parts = targets.clone(), []

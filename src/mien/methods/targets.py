@@ -7,18 +7,18 @@ import numpy as np
 from mien.datasets import Label
 from mien.errors import UsageError
 from mien.geometry import Array
-from mien.models.card import Head
+from mien.models.card import OutputHead
 from mien.models.probability import sigmoid, softmax
 
 OUTPUT = "logits"
 
 
-def heads_for(labels: Mapping[str, Label]) -> tuple[Head, ...]:
+def heads_for(labels: Mapping[str, Label]) -> tuple[OutputHead, ...]:
     heads, first = [], 0
     for name, label in labels.items():
         if label.kind != "yes_no" and label.kind != "classes":
             raise UsageError(f"{name} is neither yes/no nor classes")
-        heads.append(Head(name, label.kind, OUTPUT, label.classes or (name,), first))
+        heads.append(OutputHead(name, label.kind, OUTPUT, label.classes or (name,), first))
         first += len(heads[-1].labels)
     return tuple(heads)
 
@@ -27,7 +27,7 @@ def as_matrix(labels: Mapping[str, Label]) -> Array:
     return np.column_stack([label.values for label in labels.values()]).astype(np.float32)
 
 
-def chances(heads: Sequence[Head], logits: Array) -> Array:
+def chances(heads: Sequence[OutputHead], logits: Array) -> Array:
     """The uncalibrated probability of each column."""
     every = sigmoid(logits)
     for head in heads:
@@ -36,7 +36,7 @@ def chances(heads: Sequence[Head], logits: Array) -> Array:
     return every
 
 
-def log_loss(heads: Sequence[Head], logits: Array, targets: Array) -> tuple[float, Array]:
+def log_loss(heads: Sequence[OutputHead], logits: Array, targets: Array) -> tuple[float, Array]:
     """The summed cross-entropy over known targets, and its gradient by the logits."""
     known, true, stated = ~np.isnan(targets), np.nan_to_num(targets), chances(heads, logits)
     losses = np.logaddexp(0, logits) - true * logits

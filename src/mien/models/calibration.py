@@ -7,13 +7,13 @@ from scipy.optimize import brentq, minimize, minimize_scalar
 from scipy.special import log_softmax
 
 from mien.geometry import Array
-from mien.models.card import Head
+from mien.models.card import OutputHead
 from mien.models.probability import AGE_QUANTILES, age_estimates, softmax
 
 _SCALES = (0.02, 10.0)
 
 
-def calibrate(head: Head, logits: Array, true: Array) -> Head:
+def calibrate(head: OutputHead, logits: Array, true: Array) -> OutputHead:
     """The head with the scale that fits held-out faces best. `true` has NaN where unknown.
 
     A scale changes no decision, and unlike a bias it does not learn how common a label happens to
@@ -31,7 +31,7 @@ def calibrate(head: Head, logits: Array, true: Array) -> Head:
     return replace(head, scale=tuple(round(scale, 4) for scale in scales))
 
 
-def calibrate_votes(head: Head, logits: Array, shares: Array) -> Head:
+def calibrate_votes(head: OutputHead, logits: Array, shares: Array) -> OutputHead:
     """A head of classes with a bias too, for held-out faces that are drawn like the training ones.
 
     A network that learnt shares of votes gives the rare classes too seldom as the top vote.
@@ -47,7 +47,7 @@ def calibrate_votes(head: Head, logits: Array, shares: Array) -> Head:
     return replace(head, scale=(scale,), bias=tuple(bias))
 
 
-def calibrate_scores(head: Head, logits: Array, real: Array) -> Head:
+def calibrate_scores(head: OutputHead, logits: Array, real: Array) -> OutputHead:
     """The detector's head, such that a score is the probability that a find is a face."""
 
     def loss(line: Array) -> float:

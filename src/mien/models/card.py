@@ -18,7 +18,7 @@ _HASH_BYTES = 6
 
 
 @dataclass(frozen=True)
-class Head:
+class OutputHead:
     """One answer of the graph. Its calibrated logits are `scale` * output + `bias`.
 
     By `kind`, the output holds: one logit for each yes/no label; one for each class; one for each
@@ -60,7 +60,7 @@ class Card:
 
     method: str
     crop: Crop | None
-    heads: tuple[Head, ...]
+    heads: tuple[OutputHead, ...]
     training_data: tuple[str, ...] = ()
     terms: tuple[str, ...] = ()
     aligned_by: Literal["detector", "landmarks"] = "landmarks"
@@ -80,7 +80,7 @@ class Card:
         if (version := fields.pop("format")) > FORMAT_VERSION:
             raise ModelError(f"it has format {version}, newer than {FORMAT_VERSION}; upgrade Mien")
         fields["crop"] = fields["crop"] and Crop(**fields["crop"])
-        fields["heads"] = tuple(Head(**_with_tuples(head)) for head in fields["heads"])
+        fields["heads"] = tuple(OutputHead(**_with_tuples(head)) for head in fields["heads"])
         fields["shortcut"] = fields["shortcut"] and Shortcut(**fields["shortcut"])
         return cls(**fields)
 

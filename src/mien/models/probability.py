@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from mien.geometry import Array
-from mien.models.card import Head
+from mien.models.card import OutputHead
 
 # The median, which has the least absolute error, and the ends of the 80% interval.
 AGE_QUANTILES = np.array([0.5, 0.1, 0.9])
@@ -20,7 +20,9 @@ def softmax(logits: Array) -> Array:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def calibrated_logits(heads: Iterable[Head], outputs: Mapping[str, Array]) -> dict[str, Array]:
+def calibrated_logits(
+    heads: Iterable[OutputHead], outputs: Mapping[str, Array]
+) -> dict[str, Array]:
     return {
         head.name: outputs[head.output][:, head.columns] * np.array(head.scale) + head.bias
         for head in heads

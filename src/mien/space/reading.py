@@ -148,7 +148,7 @@ def _misfit(landmarks: Array, size: tuple[int, int]) -> str:
 
 def _find_landmarks(analyzer: Analyzer, picture: Picture, dataset: Dataset) -> Array | str:
     """Those of the large and central face, or the reason that there are none."""
-    found = analyzer.detector.find(picture, Settings(cropped=dataset.cropped))
+    found = analyzer.detector.detect(picture, Settings(cropped=dataset.cropped))
     if not len(found):
         return NO_FACE
     prominence = found.prominence(*picture.size)

@@ -13,7 +13,7 @@ from mien.training import augment
 
 
 @dataclass(frozen=True)
-class Faces:
+class LabelledFaces:
     """`pictures` holds paths of small files, or arrays cut from large ones.
 
     `targets` has NaN for what is unknown, and its landmarks are in the pictures' pixels.
@@ -56,7 +56,9 @@ class View:
     softened: float
 
 
-def draw_view(faces: Faces, row: int, crop: Crop, variation: Variation, random: Generator) -> View:
+def draw_view(
+    faces: LabelledFaces, row: int, crop: Crop, variation: Variation, random: Generator
+) -> View:
     frame = augment.jitter(faces.frames[row], random, variation.jitter * random.uniform(0.3, 1.4))
     image = cut(faces.open(row), frame, crop)
     targets = {name: values[row] for name, values in faces.targets.items()}

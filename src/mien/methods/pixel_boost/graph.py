@@ -12,13 +12,13 @@ from mien.geometry import Array
 from mien.methods.pixel_boost.committee import Committee
 from mien.methods.pixel_boost.comparisons import BOUNDS, LUMA, LUMA_SCALE, PIXELS, SIDE
 from mien.methods.targets import OUTPUT
-from mien.models.card import Head
+from mien.models.card import OutputHead
 
 _PARTS = ("first", "second", "kinds")
 
 
 def to_graph(
-    heads: Sequence[Head], committees: Sequence[Committee], mean_face: Array
+    heads: Sequence[OutputHead], committees: Sequence[Committee], mean_face: Array
 ) -> onnx.ModelProto:
     graph = _Graph()
     planes = graph.add("Transpose", graph.add("Reshape", "pixels", np.array([-1, len(LUMA)])))

@@ -16,7 +16,7 @@ from mien.methods.neural import steps_for
 from mien.methods.rcodean.forest import Forests
 from mien.methods.rcodean.regions import REGIONS
 from mien.models.calibration import calibrate
-from mien.models.card import Head
+from mien.models.card import OutputHead
 from mien.models.probability import sigmoid
 from mien.parallel import ordered_map
 from mien.training.batches import Batch
@@ -65,7 +65,7 @@ class Vote(nn.Module):
     """
 
     def __init__(
-        self, logits: Array, targets: Array, heads: Sequence[Head], settings: VoteSettings
+        self, logits: Array, targets: Array, heads: Sequence[OutputHead], settings: VoteSettings
     ) -> None:
         super().__init__()
         self.voter = "all"
@@ -120,7 +120,7 @@ def region_weights(logits: Array, targets: Array) -> Array:
     return found.x.reshape(shape) / found.x.reshape(shape).max(axis=0)
 
 
-def _answers(heads: Sequence[Head], targets: Array) -> Array:
+def _answers(heads: Sequence[OutputHead], targets: Array) -> Array:
     """1, 0 or NaN in each column. Of shared votes, the top one counts."""
     answers = targets.round()
     for head in heads:
@@ -177,7 +177,7 @@ def _fit_svms(features: Array, answers: Array) -> nn.Linear:
             return 2 * np.eye(1, features.shape[1] + 1, features.shape[1] - labels + index)[0]
         svm = LinearSVC(C=_SVM_C, dual=False, tol=1e-3).fit(features[rows], true)
         margins = svm.decision_function(features[rows])[:, None]
-        (scale,) = calibrate(Head("", "yes_no", ""), margins, true).scale
+        (scale,) = calibrate(OutputHead("", "yes_no", ""), margins, true).scale
         return scale * np.r_[svm.coef_[0], svm.intercept_]
 
     planes = torch.tensor(np.stack([*ordered_map(separate, range(labels))]))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from mien.geometry import Array
-from mien.models.card import Head
+from mien.models.card import OutputHead
 from mien.training.layers import QuickDropout, Viewer, perceptrons
 
 _STEM = 96
@@ -40,7 +40,7 @@ class EnhancedSqueezeNet(nn.Module):
     order: Tensor
 
     def __init__(
-        self, viewer: Viewer, heads: Sequence[Head], kernel: int, width: float, dropout: float
+        self, viewer: Viewer, heads: Sequence[OutputHead], kernel: int, width: float, dropout: float
     ) -> None:
         super().__init__()
 

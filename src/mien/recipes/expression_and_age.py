@@ -10,15 +10,18 @@ from torch import Tensor
 from mien.evaluation.metrics import single_top
 from mien.geometry import Array
 from mien.models.calibration import calibrate, calibrate_votes
-from mien.models.card import Head
+from mien.models.card import OutputHead
 from mien.models.probability import age_estimates, softmax
+from mien.recipes.model_labels import blended
 from mien.results import EXPRESSIONS
 from mien.training.batches import Batch
-from mien.training.faces import Faces
+from mien.training.faces import LabelledFaces
 from mien.training.networks import AGES
-from mien.training.recipes.model_labels import blended
 
-HEADS = (Head("expression", "classes", "expression", EXPRESSIONS), Head("age", "years", "age"))
+HEADS = (
+    OutputHead("expression", "classes", "expression", EXPRESSIONS),
+    OutputHead("age", "years", "age"),
+)
 # The sets whose validation faces judge and calibrate a network.
 HELD_OUT = ("ferplus", "utkface", "celeba")
 # The age teacher and a shipped network err differently, so their mean beats both.
@@ -30,7 +33,7 @@ _TRUE_AGE_SHARE = 0.4
 Said = Mapping[str, Mapping[str, Array]]
 
 
-def true_targets(faces: Faces) -> dict[str, Array]:
+def true_targets(faces: LabelledFaces) -> dict[str, Array]:
     targets = {key: faces.targets[key] for key in ("expression", "young") if key in faces.targets}
     if "age" in faces.targets:
         # A bell over the years, wider for older faces, whose labels are less exact.
@@ -54,7 +57,7 @@ def taught_targets(batch: Batch, expression: Tensor, age: Tensor) -> dict[str, T
     }
 
 
-def calibrated_heads(held_out: Mapping[str, Faces], said: Said) -> tuple[Head, ...]:
+def calibrated_heads(held_out: Mapping[str, LabelledFaces], said: Said) -> tuple[OutputHead, ...]:
     expression, age = HEADS
     votes = held_out["ferplus"].targets["expression"]
     return (
@@ -63,7 +66,7 @@ def calibrated_heads(held_out: Mapping[str, Faces], said: Said) -> tuple[Head, .
     )
 
 
-def figures(held_out: Mapping[str, Faces], said: Said) -> dict[str, float]:
+def figures(held_out: Mapping[str, LabelledFaces], said: Said) -> dict[str, float]:
     votes, celeba = held_out["ferplus"].targets["expression"], held_out["celeba"].targets
     agree = said["ferplus"]["expression"].argmax(axis=1) == votes.argmax(axis=1)
     years = age_estimates(softmax(said["celeba"]["age"]))[:, 0]
@@ -76,10 +79,10 @@ def figures(held_out: Mapping[str, Faces], said: Said) -> dict[str, float]:
     }
 
 
-def age_error(logits: Array, faces: Faces) -> float:
+def age_error(logits: Array, faces: LabelledFaces) -> float:
     return float(abs(age_estimates(softmax(logits))[:, 0] - faces.targets["age"]).mean())
 
 
-def sex_accuracy(logits: Array, faces: Faces) -> float:
+def sex_accuracy(logits: Array, faces: LabelledFaces) -> float:
     male = faces.targets["male"]
     return float(((logits > 0) == male)[~np.isnan(male)].mean())

@@ -1,4 +1,4 @@
-"""`python -m mien.training.recipes`."""
+"""`python -m mien.recipes`."""
 
 import logging
 from pathlib import Path
@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from mien.errors import MienError
-from mien.training.recipes import age_teacher
-from mien.training.recipes.retrain import RECIPES, retrain
+from mien.recipes import age_teacher
+from mien.recipes.retrain import RECIPES, retrain
 
 
 @click.command(help=retrain.__doc__, context_settings={"show_default": True})

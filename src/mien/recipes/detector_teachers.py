@@ -23,7 +23,7 @@ class OwnDetector:
 
     def detect(self, image: Image.Image, side: int, least_score: float) -> Detections:
         with Picture(image) as picture:
-            return self._detector.find(picture, Settings(False, least_score, 0, side))
+            return self._detector.detect(picture, Settings(False, least_score, 0, side))
 
 
 class YuNet:

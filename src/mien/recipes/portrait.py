@@ -10,25 +10,27 @@ from torch import Tensor, nn
 from mien.analysis.describer import MALE
 from mien.geometry import Array, Crop, face_frames, five_points
 from mien.models.calibration import calibrate
-from mien.models.card import Card, Head
+from mien.models.card import Card, OutputHead
 from mien.models.model import Model
+from mien.recipes import expression_and_age
+from mien.recipes.age_teacher import taught_ages
+from mien.recipes.aligned_faces import aligned_faces
+from mien.recipes.model_labels import ask, blended, face_guesses, trust
+from mien.recipes.validation import logits_of, runner
+from mien.recipes.workspace import Workspace
 from mien.results import ATTRIBUTES
 from mien.training.batches import Batch
-from mien.training.faces import Faces, Variation, View, draw_view, stacked
+from mien.training.faces import LabelledFaces, Variation, View, draw_view, stacked
 from mien.training.loop import Task
 from mien.training.losses import classes_loss, partial_loss, years_loss, yes_no_loss
 from mien.training.networks import PortraitNetwork
-from mien.training.recipes import impressions
-from mien.training.recipes.age_teacher import taught_ages
-from mien.training.recipes.located import located_faces
-from mien.training.recipes.model_labels import ask, blended, face_guesses, trust
-from mien.training.recipes.validation import logits_of, runner
-from mien.training.recipes.workspace import Workspace
 
 # As much as CelebA's pictures show, from above a hat down to a necktie.
 CROP = Crop(96, 128, span=1.72, drop=-0.19)
 CARD = Card(
-    "portrait", CROP, (Head("attributes", "yes_no", "attributes", ATTRIBUTES), *impressions.HEADS)
+    "portrait",
+    CROP,
+    (OutputHead("attributes", "yes_no", "attributes", ATTRIBUTES), *expression_and_age.HEADS),
 )
 NETWORK = PortraitNetwork
 SETS = ("celeba", "utkface", "ferplus", "wider_face")
@@ -88,17 +90,17 @@ def _taught(batch: Batch, teacher: nn.Module) -> Batch:
     """Every target for every view."""
     attributes = ask(teacher, batch["pixels"])[0].sigmoid()
     # The face network sees more of a face's detail.
-    return impressions.taught_targets(batch, batch["guessed expression"], batch["guessed age"]) | {
-        "attributes": blended(batch["attributes"], attributes, _TRUE_ATTRIBUTE_SHARE)
-    }
+    return expression_and_age.taught_targets(
+        batch, batch["guessed expression"], batch["guessed age"]
+    ) | {"attributes": blended(batch["attributes"], attributes, _TRUE_ATTRIBUTE_SHARE)}
 
 
-def calibrated_heads(workspace: Workspace, model: Model) -> tuple[Head, ...]:
+def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ...]:
     held_out = _held_out(workspace)
     said = {name: logits_of(model, faces) for name, faces in held_out.items()}
     return (
         calibrate(CARD.heads[0], said["celeba"]["attributes"], _attributes(held_out["celeba"])),
-        *impressions.calibrated_heads(held_out, said),
+        *expression_and_age.calibrated_heads(held_out, said),
     )
 
 
@@ -110,36 +112,36 @@ def _validator(workspace: Workspace) -> Callable[[nn.Module], dict[str, float]]:
         said = {name: run(network) for name, run in runners.items()}
         right = (said["celeba"]["attributes"] > 0) == _attributes(held_out["celeba"])
         male = said["utkface"]["attributes"][:, MALE]
-        return impressions.figures(held_out, said) | {
+        return expression_and_age.figures(held_out, said) | {
             "CelebA": right.mean(),
             "CelebA sex": right[:, MALE].mean(),
-            "UTKFace sex": impressions.sex_accuracy(male, held_out["utkface"]),
+            "UTKFace sex": expression_and_age.sex_accuracy(male, held_out["utkface"]),
         }
 
     return validate
 
 
-def _held_out(workspace: Workspace) -> dict[str, Faces]:
-    return {name: _faces(workspace, name, "val") for name in impressions.HELD_OUT}
+def _held_out(workspace: Workspace) -> dict[str, LabelledFaces]:
+    return {name: _faces(workspace, name, "val") for name in expression_and_age.HELD_OUT}
 
 
-def _faces(workspace: Workspace, name: str, split: str) -> Faces:
+def _faces(workspace: Workspace, name: str, split: str) -> LabelledFaces:
     """Faces framed by the face network's landmarks, as in an analysis, with its guesses."""
-    faces = located_faces(workspace, name, split)
+    faces = aligned_faces(workspace, name, split)
     guesses = face_guesses(workspace, name, faces)
     frames = face_frames(five_points(guesses.pop("landmarks")))
     guessed = {f"guessed {key}": logits for key, logits in guesses.items()}
     return replace(faces, frames=frames, targets={**faces.targets, **guessed})
 
 
-def _training_faces(workspace: Workspace, name: str) -> Faces:
+def _training_faces(workspace: Workspace, name: str) -> LabelledFaces:
     faces = _faces(workspace, name, "train")
     guessed = {key: values for key, values in faces.targets.items() if key.startswith("guessed")}
-    true = impressions.true_targets(faces) | {"attributes": _attributes(faces)}
+    true = expression_and_age.true_targets(faces) | {"attributes": _attributes(faces)}
     return replace(faces, targets=guessed | true | taught_ages(workspace, name))
 
 
-def _attributes(faces: Faces) -> Array:
+def _attributes(faces: LabelledFaces) -> Array:
     """CelebA has no children and few old people, so UTKFace lends its sex and age."""
     known = dict(faces.targets)
     if "age" in known:

@@ -9,9 +9,9 @@ from PIL import Image
 from mien.datasets import Dataset
 from mien.geometry import Array, box_sizes, five_points, overlaps
 from mien.parallel import ordered_map
-from mien.training.recipes.detector_teachers import OwnDetector, Teacher
-from mien.training.recipes.scenes import Scene
-from mien.training.recipes.workspace import Workspace
+from mien.recipes.detector_teachers import OwnDetector, Teacher
+from mien.recipes.scenes import Scene
+from mien.recipes.workspace import Workspace
 
 # For each set of single faces: how many pictures to take, and the side at which to label them.
 CLOSE_SETS = {"celeba": (9000, 160), "utkface": (5000, 96), "ferplus": (4000, 96)}

@@ -13,16 +13,16 @@ from torch.nn import functional
 
 from mien.geometry import Array, Crop
 from mien.media.crop import cut
+from mien.recipes import expression_and_age
+from mien.recipes.aligned_faces import aligned_faces
+from mien.recipes.validation import runner
+from mien.recipes.workspace import Workspace
 from mien.training.batches import Batch
 from mien.training.devices import precision
-from mien.training.faces import Faces, Variation, draw_view, stacked
+from mien.training.faces import LabelledFaces, Variation, draw_view, stacked
 from mien.training.loop import Task
 from mien.training.losses import partial_loss, years_loss
 from mien.training.networks import AGES
-from mien.training.recipes import impressions
-from mien.training.recipes.located import located_faces
-from mien.training.recipes.validation import runner
-from mien.training.recipes.workspace import Workspace
 from mien.training.tensors import load_weights, run_in_chunks
 
 NAME = "age-teacher"
@@ -60,9 +60,9 @@ class AgeTeacher(nn.Module):
 
 
 def task(workspace: Workspace) -> Task:
-    faces, held_out = (located_faces(workspace, "utkface", split) for split in ("train", "val"))
+    faces, held_out = (aligned_faces(workspace, "utkface", split) for split in ("train", "val"))
     faces, run = (
-        replace(faces, targets=impressions.true_targets(faces)),
+        replace(faces, targets=expression_and_age.true_targets(faces)),
         runner(held_out, _CROP, ["age"]),
     )
 
@@ -74,7 +74,7 @@ def task(workspace: Workspace) -> Task:
         return {"age": partial_loss(years_loss, network(batch["pixels"])[0], batch["age"])}
 
     def validate(network: nn.Module) -> dict[str, float]:
-        return {"age error": impressions.age_error(run(network)["age"], held_out)}
+        return {"age error": expression_and_age.age_error(run(network)["age"], held_out)}
 
     return Task(draw, losses, validate)
 
@@ -88,7 +88,7 @@ def taught_ages(workspace: Workspace, name: str) -> dict[str, Array]:
 
     def ask() -> dict[str, Array]:
         teacher = load_weights(AgeTeacher(), path).to(workspace.device)
-        faces = located_faces(workspace, name, "train")
+        faces = aligned_faces(workspace, name, "train")
         chunks = range(0, len(faces), _CHUNK)
         with precision(workspace.device):
             logits = [run_in_chunks(teacher, _crops(faces, start))[0] for start in chunks]
@@ -99,6 +99,6 @@ def taught_ages(workspace: Workspace, name: str) -> dict[str, Array]:
     return workspace.cached(f"ages of {len(workspace.dataset(name))} {name} pictures by {key}", ask)
 
 
-def _crops(faces: Faces, start: int) -> list[Array]:
+def _crops(faces: LabelledFaces, start: int) -> list[Array]:
     rows = range(len(faces))[start : start + _CHUNK]
     return [np.asarray(cut(faces.open(row), faces.frames[row], _CROP)) for row in rows]

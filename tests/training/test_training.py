@@ -12,16 +12,16 @@ import mien
 from mien.analysis.detector import as_rgbx
 from mien.geometry import Crop, cells, face_frames, five_points
 from mien.models.model import WEIGHTS, Model, shipped
+from mien.recipes import age_teacher, detector, expression_and_age, face, portrait
+from mien.recipes.detector_loss import IGNORED, assign
+from mien.recipes.retrain import RECIPES, retrain
+from mien.recipes.scenes import TILE, Scene, draw_tile
+from mien.recipes.workspace import Workspace
 from mien.training import augment
 from mien.training.depthwise import DepthwiseConv
-from mien.training.faces import Faces, Variation, draw_view
+from mien.training.faces import LabelledFaces, Variation, draw_view
 from mien.training.loop import HELD_OUT_LOSS, Schedule, Task, fit
 from mien.training.muon import Muon
-from mien.training.recipes import age_teacher, detector, face, impressions, portrait
-from mien.training.recipes.detector_loss import IGNORED, assign
-from mien.training.recipes.retrain import RECIPES, retrain
-from mien.training.recipes.scenes import TILE, Scene, draw_tile
-from mien.training.recipes.workspace import Workspace
 from mien.training.tensors import load_weights, run_in_chunks
 
 
@@ -139,7 +139,9 @@ def test_the_training_copy_is_the_shipped_network(recipe, astronaut):
 @pytest.mark.parametrize("seed", range(8))
 def test_landmarks_follow_a_view_through_jitter_and_mirroring(astronaut, seed):
     points = np.array(mien.analyze(astronaut).faces[0].landmarks)[None]
-    faces = Faces([np.asarray(astronaut)], face_frames(five_points(points)), {"landmarks": points})
+    faces = LabelledFaces(
+        [np.asarray(astronaut)], face_frames(five_points(points)), {"landmarks": points}
+    )
     variation = Variation(window=0, soften=0, occlude=0)
     view = draw_view(faces, 0, face.CROP, variation, np.random.default_rng(seed))
     found = shipped("face").run(np.asarray(view.image)[None])["landmarks"][0]
@@ -256,7 +258,7 @@ def test_an_age_teacher_outweighs_a_network_and_softens_a_label():
         "young": torch.full((3, 1), torch.nan),
         "expression": torch.full((3, 8), torch.nan),
     }
-    targets = impressions.taught_targets(batch, torch.zeros(3, 8), bell(20).expand(3, -1))
+    targets = expression_and_age.taught_targets(batch, torch.zeros(3, 8), bell(20).expand(3, -1))
     assert (targets["age"] @ torch.arange(101.0)).tolist() == pytest.approx(
         [20, 27, 32.2], abs=0.01
     )

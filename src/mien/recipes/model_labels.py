@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from mien.geometry import Array
 from mien.media.crop import cut
 from mien.parallel import ordered_map
-from mien.training.faces import Faces, mirrored_landmarks
-from mien.training.recipes.workspace import Workspace
+from mien.recipes.workspace import Workspace
+from mien.training.faces import LabelledFaces, mirrored_landmarks
 
 _CHUNK = 4
 _MODEL_LABEL_WEIGHT = 0.5
@@ -31,7 +31,7 @@ def trust(true: Tensor) -> Tensor:
     return torch.where(true.isnan().float().mean(dim=1) > 0.5, _MODEL_LABEL_WEIGHT, 1.0)
 
 
-def face_guesses(workspace: Workspace, name: str, faces: Faces) -> dict[str, Array]:
+def face_guesses(workspace: Workspace, name: str, faces: LabelledFaces) -> dict[str, Array]:
     """The current face network's landmarks and logits, as the mean with the mirror image's."""
     marker = workspace.model("face")
     crop = marker.crop

@@ -9,7 +9,7 @@ from torch.nn import functional
 from torchvision.ops import distance_box_iou_loss
 
 from mien.geometry import Array, box_centres, box_sizes, cells
-from mien.training.recipes.scenes import TILE, Scene
+from mien.recipes.scenes import TILE, Scene
 
 BACKGROUND, IGNORED = -1, -2
 # The sizes of face that strides 8, 16 and 32 answer for.

@@ -10,8 +10,8 @@ from mien.geometry import Array, Crop, face_frames
 from mien.media.crop import cut_all
 from mien.media.picture import Picture
 from mien.parallel import ordered_map
-from mien.training.faces import Faces
-from mien.training.recipes.workspace import Workspace
+from mien.recipes.workspace import Workspace
+from mien.training.faces import LabelledFaces
 
 # Faces of large photos are kept as patches, wide enough for any jittered crop.
 _PATCH = Crop(224, 288, span=2.2, drop=-0.17)
@@ -19,7 +19,7 @@ _LEAST_CROWD_FACE = 36
 _CROWD_SCORE = 0.8
 
 
-def located_faces(workspace: Workspace, name: str, split: str) -> Faces:
+def aligned_faces(workspace: Workspace, name: str, split: str) -> LabelledFaces:
     """A set's faces with its labels as targets.
 
     They are the labelled face of each picture or, in a set of crowds, every clear face: turned
@@ -31,7 +31,7 @@ def located_faces(workspace: Workspace, name: str, split: str) -> Faces:
     def frames_in(row: int) -> Array:
         with Picture(dataset.paths[row]) as picture:
             if crowds:
-                found = detector.find(picture, Settings(min_score=_CROWD_SCORE))
+                found = detector.detect(picture, Settings(min_score=_CROWD_SCORE))
                 frames = face_frames(found.points)
                 return frames[abs(frames[:, 1]) >= _LEAST_CROWD_FACE]
             subject = find_subject(detector, picture, dataset, row)
@@ -46,9 +46,9 @@ def located_faces(workspace: Workspace, name: str, split: str) -> Faces:
     found, frames = dataset.take(located["rows"]), located["frames"]
     targets = {name: label.values for name, label in found.labels.items() if not crowds}
     if not (crowds or "landmarks" in targets):
-        return Faces(found.paths, frames, targets)
+        return LabelledFaces(found.paths, frames, targets)
     targets = {name: _PATCH.from_picture(points, frames) for name, points in targets.items()}
-    return Faces(
+    return LabelledFaces(
         _patches(found.paths, frames), np.tile(_PATCH.own_frame(), (len(frames), 1)), targets
     )
 

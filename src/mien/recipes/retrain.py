@@ -14,13 +14,13 @@ from mien.errors import UsageError
 from mien.models.card import pack_hashes, picture_hash
 from mien.models.model import Model
 from mien.models.writing import write_model
+from mien.recipes import age_teacher, detector, face, portrait
+from mien.recipes.workspace import Workspace
 from mien.training.devices import usable_device
 from mien.training.export import to_onnx
 from mien.training.loop import Schedule, Task, fit
 from mien.training.optimiser import Kind
 from mien.training.quantise import quantise
-from mien.training.recipes import age_teacher, detector, face, portrait
-from mien.training.recipes.workspace import Workspace
 from mien.training.tensors import load_weights, store_weights
 
 TERMS = "Mien's weights: non-commercial research only"

@@ -13,7 +13,7 @@ from mien.methods.rcodean.codean import SHORTCUTS, Codean, CodeanLoss, cosine_di
 from mien.methods.rcodean.forest import Forests
 from mien.methods.rcodean.regions import RegionScorer, tessellate
 from mien.methods.rcodean.vote import VOTERS, Vote, VoteSettings, region_weights
-from mien.models.card import Head
+from mien.models.card import OutputHead
 from mien.training.layers import StackedLinear, Viewer
 
 LAYERS = ("e1", "e2", "e3", "d1", "d2", "d3")
@@ -123,7 +123,10 @@ def test_the_telling_region_gets_the_weight(scores):
 
 def test_the_probability_agrees_with_the_vote(scores):
     logits, targets = scores
-    heads = [Head("a", "yes_no", "", ("a",)), Head("b", "classes", "", ("x", "y", "z"), 1)]
+    heads = [
+        OutputHead("a", "yes_no", "", ("a",)),
+        OutputHead("b", "classes", "", ("x", "y", "z"), 1),
+    ]
     vote = Vote(logits[:400], targets[:400], heads, VoteSettings("all", True, 8, 16, 0))
     said = {}
     for vote.voter in ("all", *VOTERS):

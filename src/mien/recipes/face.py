@@ -10,28 +10,28 @@ from torch import Tensor, nn
 from mien.evaluation.metrics import landmark_errors
 from mien.geometry import Array, Crop
 from mien.models.calibration import calibrate
-from mien.models.card import Card, Head
+from mien.models.card import Card, OutputHead
 from mien.models.model import Model
+from mien.recipes import expression_and_age
+from mien.recipes.age_teacher import taught_ages
+from mien.recipes.aligned_faces import aligned_faces
+from mien.recipes.model_labels import ask, blended, face_guesses, trust
+from mien.recipes.validation import logits_of, runner
+from mien.recipes.workspace import Workspace
 from mien.training.batches import Batch
-from mien.training.faces import Faces, Variation, draw_view, stacked
+from mien.training.faces import LabelledFaces, Variation, draw_view, stacked
 from mien.training.loop import Task
 from mien.training.losses import classes_loss, partial_loss, points_loss, years_loss, yes_no_loss
 from mien.training.networks import FaceNetwork
-from mien.training.recipes import impressions
-from mien.training.recipes.age_teacher import taught_ages
-from mien.training.recipes.located import located_faces
-from mien.training.recipes.model_labels import ask, blended, face_guesses, trust
-from mien.training.recipes.validation import logits_of, runner
-from mien.training.recipes.workspace import Workspace
 
 CROP = Crop(96, 96, span=1.25, drop=0.04)
 CARD = Card(
     "face",
     CROP,
     (
-        Head("landmarks", "points", "landmarks"),
-        *impressions.HEADS,
-        Head("sex", "yes_no", "sex", ("male",)),
+        OutputHead("landmarks", "points", "landmarks"),
+        *expression_and_age.HEADS,
+        OutputHead("sex", "yes_no", "sex", ("male",)),
     ),
     aligned_by="detector",
 )
@@ -86,19 +86,19 @@ def task(workspace: Workspace, teacher: nn.Module | None) -> Task:
 def _taught(batch: Batch, teacher: nn.Module) -> Batch:
     """Every target for every view."""
     expression, age, sex = ask(teacher, batch["pixels"])[1:4]
-    return impressions.taught_targets(batch, expression, age) | {
+    return expression_and_age.taught_targets(batch, expression, age) | {
         "sex": blended(batch["sex"], sex.sigmoid()),
         "landmarks": batch["landmarks"],
     }
 
 
-def calibrated_heads(workspace: Workspace, model: Model) -> tuple[Head, ...]:
-    held_out = {name: located_faces(workspace, name, "val") for name in impressions.HELD_OUT}
+def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ...]:
+    held_out = {name: aligned_faces(workspace, name, "val") for name in expression_and_age.HELD_OUT}
     said = {name: logits_of(model, faces) for name, faces in held_out.items()}
     landmarks, *_, sex = CARD.heads
     return (
         landmarks,
-        *impressions.calibrated_heads(held_out, said),
+        *expression_and_age.calibrated_heads(held_out, said),
         calibrate(
             sex,
             np.r_[said["utkface"]["sex"], said["celeba"]["sex"]],
@@ -107,9 +107,9 @@ def calibrated_heads(workspace: Workspace, model: Model) -> tuple[Head, ...]:
     )
 
 
-def _training_faces(workspace: Workspace, name: str, taught: bool) -> Faces:
-    faces = located_faces(workspace, name, "train")
-    targets = impressions.true_targets(faces) | taught_ages(workspace, name)
+def _training_faces(workspace: Workspace, name: str, taught: bool) -> LabelledFaces:
+    faces = aligned_faces(workspace, name, "train")
+    targets = expression_and_age.true_targets(faces) | taught_ages(workspace, name)
     if "male" in faces.targets:
         targets["sex"] = faces.targets["male"]
     if marked := "landmarks" in faces.targets:
@@ -122,16 +122,17 @@ def _training_faces(workspace: Workspace, name: str, taught: bool) -> Faces:
 
 def _validator(workspace: Workspace) -> Callable[[nn.Module], dict[str, float]]:
     held_out = {
-        name: located_faces(workspace, name, "val") for name in (*impressions.HELD_OUT, "300w")
+        name: aligned_faces(workspace, name, "val")
+        for name in (*expression_and_age.HELD_OUT, "300w")
     }
     runners = {name: runner(faces, CROP, list(_TERMS)) for name, faces in held_out.items()}
 
     def validate(network: nn.Module) -> dict[str, float]:
         said = {name: run(network) for name, run in runners.items()}
-        sex = impressions.sex_accuracy(said["utkface"]["sex"][:, 0], held_out["utkface"])
+        sex = expression_and_age.sex_accuracy(said["utkface"]["sex"][:, 0], held_out["utkface"])
         marked, fractions = held_out["300w"], said["300w"]["landmarks"]
         found = CROP.to_picture(fractions * (CROP.width, CROP.height), marked.frames)
-        return impressions.figures(held_out, said) | {
+        return expression_and_age.figures(held_out, said) | {
             "UTKFace sex": sex,
             "NME": landmark_errors(found, marked.targets["landmarks"]).mean(),
         }

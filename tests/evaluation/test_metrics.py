@@ -9,7 +9,7 @@ from mien.evaluation.detection import FALSE, HIT, IGNORED, detection_ap, match_b
 from mien.evaluation.metrics import resample_weights
 from mien.evaluation.scoring import score
 from mien.models.calibration import calibrate, calibrate_votes
-from mien.models.card import Head
+from mien.models.card import OutputHead
 from mien.models.probability import age_estimates, sigmoid, softmax
 
 
@@ -98,7 +98,7 @@ def test_calibration_recovers_a_known_scale():
     logits = random.normal(size=(20_000, 2)) * 4
     true = (random.random(logits.shape) < sigmoid(logits * [0.5, 1.5])).astype(float)
     true[::3, 0] = np.nan
-    assert calibrate(Head("x", "yes_no", "x"), logits, true).scale == pytest.approx(
+    assert calibrate(OutputHead("x", "yes_no", "x"), logits, true).scale == pytest.approx(
         (0.5, 1.5), rel=0.06
     )
 
@@ -106,7 +106,7 @@ def test_calibration_recovers_a_known_scale():
 def test_age_calibration_reaches_80_percent():
     ages = np.random.default_rng(0).normal(40, 8, 2000)
     logits = np.tile(-0.5 * ((np.arange(101) - 40) / 4) ** 2, (2000, 1))
-    (scale,) = calibrate(Head("age", "years", "age"), logits, ages).scale
+    (scale,) = calibrate(OutputHead("age", "years", "age"), logits, ages).scale
     assert age_estimates(softmax(scale * logits[:1]))[0] == pytest.approx([40, 29.7, 50.3], abs=0.4)
 
 
@@ -115,6 +115,6 @@ def test_calibrating_votes_gives_a_rare_class_its_due():
     true = random.normal(size=(5000, 3)) * 2 + (1, 1, -2)
     votes = np.eye(3)[(true + random.gumbel(size=true.shape)).argmax(axis=1)]
     votes[::20] = np.nan
-    head = calibrate_votes(Head("x", "classes", "x"), true / 2 - (0, 0, 0.6), votes)
+    head = calibrate_votes(OutputHead("x", "classes", "x"), true / 2 - (0, 0, 0.6), votes)
     assert head.scale == pytest.approx((2,), rel=0.06)
     assert head.bias == pytest.approx((-0.4, -0.4, 0.8), abs=0.15)

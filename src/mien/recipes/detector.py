@@ -16,19 +16,19 @@ from mien.evaluation.detection import HIT, IGNORED, detection_ap, match_boxes
 from mien.geometry import Array, cells
 from mien.media.picture import Picture
 from mien.models.calibration import calibrate_scores
-from mien.models.card import Card, Head
+from mien.models.card import Card, OutputHead
 from mien.models.model import Model
+from mien.recipes.detector_data import CLOSE_SETS, close_scenes, decoy_scenes, wide_scenes
+from mien.recipes.detector_loss import as_targets, detector_losses
+from mien.recipes.detector_teachers import OwnDetector, YuNet
+from mien.recipes.scenes import draw_tile
+from mien.recipes.workspace import Workspace
 from mien.training.batches import Batch
 from mien.training.loop import Task
 from mien.training.networks import DetectorNetwork
-from mien.training.recipes.detector_data import CLOSE_SETS, close_scenes, decoy_scenes, wide_scenes
-from mien.training.recipes.detector_loss import as_targets, detector_losses
-from mien.training.recipes.detector_teachers import OwnDetector, YuNet
-from mien.training.recipes.scenes import draw_tile
-from mien.training.recipes.workspace import Workspace
 from mien.training.tensors import as_batch
 
-CARD = Card("detector", None, (Head("cells", "cells", "cells"),))
+CARD = Card("detector", None, (OutputHead("cells", "cells", "cells"),))
 NETWORK = DetectorNetwork
 SETS = ("wider_face", "300w", *CLOSE_SETS)
 
@@ -67,7 +67,7 @@ def typical_inputs(workspace: Workspace) -> Iterator[Array]:
         yield as_rgbx(ImageOps.fit(Image.open(path).convert("RGB"), (512, 384)))
 
 
-def calibrated_heads(workspace: Workspace, model: Model) -> tuple[Head, ...]:
+def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ...]:
     held_out, detector = workspace.dataset("wider_face").split("val"), Detector(model)
     scores, outcomes = [], []
     marked = zip(held_out.paths, held_out.labels["boxes"].values, strict=True)
@@ -76,7 +76,7 @@ def calibrated_heads(workspace: Workspace, model: Model) -> tuple[Head, ...]:
         *((path, np.zeros((0, 5))) for path in workspace.backgrounds("val")),
     ]:
         with Picture(path) as picture:
-            found = detector.find(picture, Settings(min_score=_LEAST_CALIBRATED_SCORE))
+            found = detector.detect(picture, Settings(min_score=_LEAST_CALIBRATED_SCORE))
         found = found[np.argsort(-found.scores)]
         scores.append(found.scores)
         outcomes.append(match_boxes(found.boxes, true[:, :4], true[:, 4] == 1))
