@@ -10,6 +10,7 @@ import mien
 from helpers import ASTRONAUT
 from mien.datasets import read_dataset, read_photos
 from mien.datasets.landmark_files import landmark_file, read_landmarks
+from mien.datasets.wider_face import OCCLUSION
 
 
 def lay_out(root, files):
@@ -78,13 +79,69 @@ def test_300w_points_start_at_one(tmp_path):
 
 def test_wider_face_with_an_empty_picture_and_an_invalid_box(tmp_path):
     text = (
-        "e/a.jpg\n0\n0 0 0 0 0 0 0 0 0 0\ne/b.jpg\n2\n1 2 3 4 0 0 0 0 0 0 \n5 6 7 8 0 0 0 1 0 0 \n"
+        "e/a.jpg\n0\n0 0 0 0 0 0 0 0 0 0\ne/b.jpg\n2\n1 2 3 4 0 0 0 0 0 0 \n5 6 7 8 0 0 0 1 2 0 \n"
     )
     files = {f"WIDER_val/images/e/{name}.jpg": None for name in "ab"}
     files["wider_face_split/wider_face_val_bbx_gt.txt"] = text
     empty, two = read_dataset(lay_out(tmp_path, files)).split("test").labels["boxes"].values
     assert len(empty) == 0
     assert two[:, :5].tolist() == [[1, 2, 4, 6, 1], [5, 6, 12, 14, 0]]
+    assert two[:, OCCLUSION].tolist() == [0, 2]
+
+
+def test_fairface_has_age_bands_and_repeats_names_in_its_folders(tmp_path):
+    header = "file,age,gender,race,service_test\n"
+    files = {
+        "fairface_label_train.csv": header
+        + "train/1.jpg,3-9,Male,Indian,True\ntrain/2.jpg,0-2,Male,Black,True\n",
+        "fairface_label_val.csv": header + "val/1.jpg,more than 70,Female,Latino_Hispanic,False\n",
+        "train/1.jpg": None,
+        "val/1.jpg": None,
+    }
+    dataset = read_dataset(lay_out(tmp_path, files))
+    assert (dataset.absent, list(dataset.splits)) == (1, ["train", "test"])
+    assert dataset.labels["age"].values.tolist() == [[3, 9], [70, 100]]
+    assert dataset.labels["male"].values.tolist() == [1, 0]
+    assert [cells[1] for cells in dataset.groups.values()] == [
+        "70+",
+        "female",
+        "Latino or Hispanic",
+    ]
+    lay_out(tmp_path, {"split.csv": "image,split\ntrain/1.jpg,train\nval/1.jpg,val\n"})
+    assert list(read_dataset(tmp_path).splits) == ["train", "val"]
+
+
+def test_all_age_faces_has_the_age_in_the_name(tmp_path):
+    files = {"image sets/train.txt": "00000A02.jpg 0\n", "image sets/val.txt": "09000A45.jpg 1\n"}
+    files |= {f"original images/{name}.jpg": None for name in ("00000A02", "09000A45")}
+    dataset = read_dataset(lay_out(tmp_path, files))
+    assert [label.values.tolist() for label in dataset.labels.values()] == [[2, 45], [0, 1]]
+    assert list(dataset.groups["sex"]) == ["female", "male"]
+    assert list(dataset.split("test").groups["age_band"]) == ["45-59"]
+
+
+def test_aflw2000_gives_yaw_first_and_drops_impossible_poses(tmp_path):
+    shape = np.arange(204.0).reshape(3, 68)
+    for number, angles in enumerate([(10, -65, 5), (120, 20, 0)]):
+        stem = f"AFLW2000/image0000{number}"
+        lay_out(tmp_path, {f"{stem}.jpg": None})
+        pose = [*np.radians(angles), 0, 0, 0, 1]
+        savemat(tmp_path / f"{stem}.mat", {"Pose_Para": pose, "pt3d_68": shape})
+    dataset = read_dataset(tmp_path).split("test")
+    np.testing.assert_allclose(dataset.labels["pose"].values, [(-65, 10, 5), [np.nan] * 3], 1e-5)
+    assert dataset.labels["landmarks"].values[1, 2].tolist() == [2, 70]
+    assert list(dataset.groups["yaw"]) == ["60+", "0-30"]
+
+
+def test_face_masks_boxes_count_from_one(tmp_path):
+    box = "<xmin>1</xmin><ymin>5</ymin><xmax>10</xmax><ymax>20</ymax>"
+    face = f"<object><name>with_mask</name><bndbox>{box}</bndbox></object>"
+    note = "annotations/maksssksksss0.xml"
+    lay_out(tmp_path, {note: f"<annotation>{face}</annotation>", "images/maksssksksss0.png": None})
+    (boxes,) = read_dataset(tmp_path).labels["boxes"].values
+    np.testing.assert_array_equal(boxes, [[0, 4, 10, 20, 1, np.nan, np.nan, np.nan, 2]])
+    with pytest.raises(mien.DatasetError, match=r"official layout: maksssksksss0\.xml"):
+        read_dataset(lay_out(tmp_path, {note: "<annotation>"}))
 
 
 def test_lfwa_with_its_official_split(tmp_path):

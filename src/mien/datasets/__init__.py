@@ -5,7 +5,11 @@ from pathlib import Path
 
 from mien.datasets import (
     affectnet,
+    aflw2000,
+    all_age_faces,
     celeba,
+    face_masks,
+    fairface,
     ferplus,
     folders,
     ibug300w,
@@ -20,7 +24,20 @@ from mien.errors import DatasetError
 
 __all__ = ["Dataset", "Label", "one_photo", "read_dataset", "read_photos"]
 
-_OFFICIAL = (celeba, lfwa, ferplus, affectnet, wider_face, ibug300w, ucla_faces, utkface)
+_OFFICIAL = (
+    celeba,
+    lfwa,
+    ferplus,
+    affectnet,
+    wider_face,
+    ibug300w,
+    ucla_faces,
+    fairface,
+    all_age_faces,
+    aflw2000,
+    face_masks,
+    utkface,
+)
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 

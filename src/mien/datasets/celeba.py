@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mien.datasets.dataset import Dataset, Label, column, listed_splits, picture_paths
+from mien.datasets.dataset import Dataset, Label, column, listed_splits, picture_paths, read_pairs
 
 _ATTRIBUTES = "list_attr_celeba.txt"
 _SPLITS = {"0": "train", "1": "val", "2": "test"}
@@ -14,11 +14,6 @@ def _find(root: Path, name: str) -> Path | None:
     """The download keeps its parts in three folders, which people often flatten."""
     places = (root / folder / name for folder in ("", "Anno", "Eval", "Img"))
     return next((place for place in places if place.exists()), None)
-
-
-def _pairs(path: Path) -> dict[str, str]:
-    words = path.read_text(encoding="utf-8-sig").split()
-    return dict(zip(words[::2], words[1::2], strict=True))
 
 
 def recognise(root: Path) -> bool:
@@ -33,10 +28,10 @@ def read(root: Path) -> Dataset:
     attributes = header.lower().split()
     names = [line.partition(" ")[0] for line in lines]
     signs = np.loadtxt(lines, np.int8, usecols=range(1, len(attributes) + 1), ndmin=2)
-    partition = _pairs(part("list_eval_partition.txt"))
+    partition = read_pairs(part("list_eval_partition.txt"))
     groups = {}
     if identities := _find(root, "identity_CelebA.txt"):
-        groups["identity"] = column(map(_pairs(identities).__getitem__, names))
+        groups["identity"] = column(map(read_pairs(identities).__getitem__, names))
     return Dataset(
         name="CelebA",
         paths=picture_paths(part("img_align_celeba"), names),

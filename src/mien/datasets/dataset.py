@@ -12,8 +12,9 @@ import numpy as np
 
 from mien.geometry import Array
 
-Kind = Literal["yes_no", "classes", "years", "points", "boxes"]
+Kind = Literal["yes_no", "classes", "years", "year_bands", "points", "angles", "boxes"]
 
+_AGE_BANDS = {0: "0-12", 13: "13-19", 20: "20-29", 30: "30-44", 45: "45-59", 60: "60+"}
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
@@ -25,8 +26,8 @@ SPLIT_NAMES = {
 class Label:
     """One value a picture, or NaN where it is unknown.
 
-    By `kind`: 0 or 1; the share of votes for each of `classes`; an age; (68, 2) landmarks; or an
-    array of boxes.
+    By `kind`: 0 or 1; the share of votes for each of `classes`; an age; the first and last whole
+    year of an age band; (68, 2) landmarks; yaw, pitch and roll in degrees; or an array of boxes.
     """
 
     kind: Kind
@@ -106,6 +107,17 @@ def column(values: Iterable[object]) -> Array:
     return np.fromiter(values, dtype=object)
 
 
+def age_bands(ages: Array) -> Array:
+    """The group in which each age is audited."""
+    return column(_AGE_BANDS.values())[np.digitize(ages, list(_AGE_BANDS)) - 1]
+
+
+def read_pairs(path: Path) -> dict[str, str]:
+    """A text file with a picture's name and one value on each line."""
+    words = path.read_text(encoding="utf-8-sig").split()
+    return dict(zip(words[::2], words[1::2], strict=True))
+
+
 def picture_paths(folder: Path, names: Iterable[str]) -> Array:
     prefix = os.path.join(folder, "")
     return column(prefix + name for name in names)
@@ -118,9 +130,13 @@ def hashed_splits(names: Iterable[str], val: float, test: float = 0.0) -> Array:
 
 
 def listed_splits(root: Path, names: Sequence[str], default: Array) -> Array:
-    """The splits that `split.csv` gives by file name where the set has one, or else `default`."""
+    """The splits that `split.csv` gives where the set has one, or else `default`."""
     if not (root / "split.csv").is_file():
         return default
     with open(root / "split.csv", newline="", encoding="utf-8-sig") as file:
-        listed = {os.path.basename(row["image"]): row["split"] for row in csv.DictReader(file)}
-    return column(listed.get(os.path.basename(name), "unlisted") for name in names)
+        listed = {row["image"]: row["split"] for row in csv.DictReader(file)}
+    # Folders tell FairFace's train/1.jpg from val/1.jpg, but a list may also leave them out.
+    if listed.keys().isdisjoint(names):
+        listed = {os.path.basename(name): split for name, split in listed.items()}
+        names = [os.path.basename(name) for name in names]
+    return column(listed.get(name, "unlisted") for name in names)

@@ -18,7 +18,7 @@ _MOST_POINTS = 1000
 def read_landmarks(path: Path) -> Array:
     """The (points, 2) of a `.pts` file, or of a `.mat` file with the key `lms`."""
     try:
-        points = _read_mat(path) if path.suffix == ".mat" else _read_pts(path)
+        points = read_matrices(path, "lms")[0] if path.suffix == ".mat" else _read_pts(path)
         if points.ndim != 2 or points.shape[1] != 2 or not np.isfinite(points).all():
             raise ValueError("each landmark must be two numbers, x and y")
         if not _LEAST_POINTS <= len(points) <= _MOST_POINTS:
@@ -61,12 +61,15 @@ def _read_pts(path: Path) -> Array:
     return numbers.reshape(-1, 2) - 0.5
 
 
-def _read_mat(path: Path) -> Array:
+def read_matrices(path: Path, *names: str) -> list[Array]:
+    """The named matrices of a MATLAB file."""
     with needs_extra("learn", f"Reading {path.name}"):
         from scipy.io import loadmat
     with open(path, "rb") as file:
         try:
-            return np.array(loadmat(file, variable_names=["lms"])["lms"], np.float32)
+            content = loadmat(file, variable_names=names)
+            return [np.array(content[name], np.float32) for name in names]
         # SciPy raises errors of many types on damaged data.
         except Exception as error:
-            raise ValueError("it is no MATLAB file with a matrix `lms`") from error
+            wanted = " and ".join(f"`{name}`" for name in names)
+            raise DatasetError(f"{path}: it is no MATLAB file with {wanted}") from error

@@ -8,6 +8,7 @@ import numpy as np
 from mien.datasets.dataset import (
     Dataset,
     Label,
+    age_bands,
     column,
     hashed_splits,
     listed_splits,
@@ -17,7 +18,6 @@ from mien.datasets.dataset import (
 # A few names lack a field. Nothing says which, so only their age is read.
 _NAME = re.compile(r"(\d{1,3})_(?:([01])_([0-4])_|[\d_]+?)\d{17}.*\.jpg")
 _ETHNIC_GROUPS = {"0": "White", "1": "Black", "2": "Asian", "3": "Indian", "4": "Other"}
-_AGE_BANDS = {0: "0-12", 13: "13-19", 20: "20-29", 30: "30-44", 45: "45-59", 60: "60+"}
 
 
 def _folder(root: Path) -> Path:
@@ -34,14 +34,13 @@ def read(root: Path) -> Dataset:
     names = [match[0] for match in matches]
     ages = np.array([match[1] for match in matches], np.float32)
     male = np.array([match[2] == "0" if match[2] else np.nan for match in matches], np.float32)
-    bands = np.searchsorted(list(_AGE_BANDS), ages, side="right") - 1
     return Dataset(
         name="UTKFace",
         paths=picture_paths(_folder(root), names),
         splits=listed_splits(root, names, hashed_splits(names, val=0.1, test=0.1)),
         labels={"age": Label("years", ages), "male": Label("yes_no", male)},
         groups={
-            "age_band": column(_AGE_BANDS.values())[bands],
+            "age_band": age_bands(ages),
             "sex": column({"0": "male", "1": "female"}.get(match[2], "") for match in matches),
             "ethnic_group": column(_ETHNIC_GROUPS.get(match[3], "") for match in matches),
         },

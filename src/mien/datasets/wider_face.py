@@ -1,7 +1,8 @@
 """WIDER FACE (Yang et al. 2016): every face's box.
 
 Its test boxes are not public, so its validation set is our "test", and "val" is a part of its
-training set. A box's row is x1, y1, x2, y2, and then one flag for each of `SUBSETS`.
+training set. A box's row is x1, y1, x2, y2, then one flag for each of `SUBSETS`, and last, at
+index `OCCLUSION`, how much of the face is covered: 0 for none, 1 for up to 30%, and 2 for more.
 """
 
 from collections.abc import Iterator
@@ -17,6 +18,13 @@ from mien.geometry import Array
 # "valid" leaves out the boxes that the set itself marks invalid. The other three are the lists of
 # the official measure, and are NaN unless `ground_truth/` is there.
 SUBSETS = ("valid", "easy", "medium", "hard")
+OCCLUSION = 4 + len(SUBSETS)
+
+
+def box_rows(corners: Array, valid: Array | bool, occlusions: Array) -> Array:
+    rows = np.full((len(corners), OCCLUSION + 1), np.nan, np.float32)
+    rows[:, :4], rows[:, 4], rows[:, OCCLUSION] = corners, valid, occlusions
+    return rows
 
 
 def recognise(root: Path) -> bool:
@@ -49,16 +57,13 @@ def _read_boxes(root: Path, part: str) -> dict[str, Array]:
     if text.is_file():
         rows = _text_rows(text)
     elif matrix.is_file():
-        rows = _mat_rows(matrix, "face_bbx_list", "invalid_label_list")
+        rows = _mat_rows(matrix, "face_bbx_list", "invalid_label_list", "occlusion_label_list")
     else:
         return {}
     found = {}
-    for name, (extents, invalid) in rows:
-        boxes = np.full((len(extents), 4 + len(SUBSETS)), np.nan, np.float32)
-        boxes[:, :4] = extents.reshape(-1, 4)
-        boxes[:, 2:4] += boxes[:, :2]
-        boxes[:, 4] = invalid.ravel() == 0
-        found[name] = boxes
+    for name, (extents, invalid, occlusions) in rows:
+        found[name] = box_rows(extents.reshape(-1, 4), invalid.ravel() == 0, occlusions.ravel())
+        found[name][:, 2:4] += found[name][:, :2]
     return found
 
 
@@ -68,7 +73,7 @@ def _text_rows(path: Path) -> Iterator[tuple[str, list[Any]]]:
         count = int(next(lines))
         # A picture with no face still has one line, of zeros.
         rows = np.array([next(lines).split() for _ in range(max(count, 1))], int)[:count]
-        yield name.strip(), [rows[:, :4], rows[:, 7]]
+        yield name.strip(), [rows[:, :4], rows[:, 7], rows[:, 8]]
 
 
 def _mat_rows(path: Path, *keys: str) -> Iterator[tuple[str, list[Any]]]:
