@@ -1,10 +1,13 @@
-"""Making small videos of real faces, in any container."""
+"""Making small videos of real faces, in any container, and reading them as Mien does."""
 
 from fractions import Fraction
 
 import av
 import numpy as np
 from PIL import Image
+
+import mien
+from mien.media.video import Video
 
 CODECS = {
     "mp4": "libx264",
@@ -59,3 +62,16 @@ def film(path, images, rate=25, times=None, codec=None, sound=0, prepare=None, *
             samples.sample_rate, samples.pts = 44100, 0
             container.mux([*audio.encode(samples), *audio.encode()])
     return path
+
+
+def analyzed(path, **settings):
+    return list(mien.Analyzer(**settings).analyze_many(path))
+
+
+def read(path, fps=None, threads=1):
+    with Video(str(path), fps, threads) as video:
+        return list(video.frames()), video.error
+
+
+def tracks(results):
+    return [[face.track for face in result.faces] for result in results]

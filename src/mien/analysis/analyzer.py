@@ -15,7 +15,8 @@ from mien.analysis.detector import Detector
 from mien.analysis.settings import MIN_FACE, MIN_SCORE, Settings
 from mien.errors import PictureError, UsageError
 from mien.media.finding import Finder, is_video, require_video
-from mien.media.picture import Picture, Source, source_name
+from mien.media.picture import Picture
+from mien.media.sources import Source, source_name
 from mien.models.model import Model, shipped
 from mien.parallel import ordered_map, usable_cores
 from mien.results import ATTRIBUTES, EXPRESSIONS, Age, Face, Probabilities, Result, Sex

@@ -13,7 +13,8 @@ from mien.datasets import Dataset
 from mien.errors import DatasetError, PictureError
 from mien.evaluation.subjects import NO_FACE, NO_MAIN_FACE, find_subject
 from mien.geometry import Array
-from mien.media.picture import Picture, source_name
+from mien.media.picture import Picture
+from mien.media.sources import source_name
 from mien.parallel import ordered_map
 
 Taken = TypeVar("Taken")

@@ -1,0 +1,1 @@
+"""Finding pictures and videos, and decoding them as a viewer shows them."""

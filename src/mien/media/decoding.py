@@ -11,8 +11,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from mien.errors import PictureError
-
-MAX_FRAME_PIXELS = 40_000_000
+from mien.media.limits import MAX_FRAME_PIXELS, check_size
 
 _Packet: TypeAlias = "av.Packet[av.VideoStream]"
 
@@ -46,29 +45,22 @@ def open_container(path: str) -> InputContainer:
         raise PictureError(_NO_VIDEO) from error
 
 
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_FRAME_PIXELS:
-        raise PictureError(
-            f"{width} x {height} pixels is over the limit of "
-            f"{MAX_FRAME_PIXELS // 10**6} megapixels a frame"
-        )
-
-
-def _main_stream(container: InputContainer) -> av.VideoStream:
+def _main_stream(container: InputContainer, max_pixels: int) -> av.VideoStream:
     stream = container.streams.best("video")
     if not isinstance(stream, av.VideoStream) or Disposition.attached_pic in stream.disposition:
         raise PictureError("the file holds no video")
     if stream.codec_context is None:
         raise PictureError("the video's codec is not supported")
-    check_size(stream.codec_context.width, stream.codec_context.height)
+    check_size(stream.codec_context.width, stream.codec_context.height, max_pixels)
     return stream
 
 
 class Decoder:
     """Decodes a file's main video stream. Afterwards, `damaged` and `truncated` tell its state."""
 
-    def __init__(self, path: str, threads: int) -> None:
+    def __init__(self, path: str, threads: int, max_pixels: int) -> None:
         self._path = path
+        self._max_pixels = max_pixels
         self._delay: int | None = None
         self._open(min(threads, _MOST_THREADS))
 
@@ -105,7 +97,7 @@ class Decoder:
     def _open(self, threads: int) -> None:
         self.container = open_container(self._path)
         try:
-            self.stream = _main_stream(self.container)
+            self.stream = _main_stream(self.container, self._max_pixels)
         except BaseException:
             self.close()
             raise

@@ -4,19 +4,27 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from mien.errors import UsageError, needs_extra
 from mien.media import formats
 
+# A folder that holds this file is searched only when it is named.
+OUTPUT_MARKER = ".mien-output"
+
+_REPEATED = "repeated folder"
 # "IMG 2024.05.01" and "v1.2 final" have a dot, but no extension.
 _EXTENSION = re.compile(r"\.(?:[a-z]\w*|3[a-z]\w)$", re.ASCII)
-# Synology keeps its thumbnails in the first, and macOS's archiver its metadata in the second.
-_SYSTEM_FOLDERS = ("@eaDir", "__MACOSX")
+# The bins, snapshots and thumbnails of Windows, macOS, Linux, Synology, QNAP and NetApp.
+_SYSTEM_FOLDERS = frozenset({
+    "$recycle.bin", "system volume information", "__macosx", "lost+found", "#recycle", "#snapshot",
+    "@eadir", "@recycle", "@recently-snapshot", "~snapshot",
+})  # fmt: skip
 _STILL_SUFFIXES = formats.PICTURE_SUFFIXES | formats.RAW_SUFFIXES
 
 
 class Finder:
-    """Walks folders in a stable order, and counts by kind what it passes over."""
+    """Walks each folder once, in a stable order, and counts by kind what it passes over."""
 
     def __init__(
         self, is_output: Callable[[str], bool] = lambda path: False, videos: bool = False
@@ -24,18 +32,21 @@ class Finder:
         self.passed_over: Counter[str] = Counter()
         self._is_output = is_output
         self._videos = videos
+        self._visited: set[str] = set()
 
     def expand(self, path: str) -> Iterator[str]:
         """A folder's pictures (and videos, if asked), or else the path itself, whatever it is."""
         if os.path.isdir(path):
-            yield from self._walk(path, ())
+            yield from self._walk(path, Path(path).resolve())
         else:
             yield path
 
-    def _walk(self, folder: str, ancestors: tuple[str, ...]) -> Iterator[str]:
+    def _walk(self, folder: str, root: Path) -> Iterator[str]:
         real = os.path.realpath(folder)
-        if real in ancestors:
+        if real in self._visited:
+            self.passed_over[_REPEATED] += 1
             return
+        self._visited.add(real)
         try:
             names = sorted(os.listdir(folder))
         except OSError:
@@ -43,18 +54,19 @@ class Finder:
             yield folder
             return
         for name in names:
+            if name == OUTPUT_MARKER:
+                continue
             path = os.path.join(folder, name)
-            if not os.path.isdir(path):
-                if kind := self._other_kind(name, path):
-                    self.passed_over[kind] += 1
-                else:
-                    yield path
-            elif is_hidden_folder(name):
-                self.passed_over["hidden folder"] += 1
+            is_folder = os.path.isdir(path)
+            kind = _folder_kind(name, path, root) if is_folder else self._file_kind(name, path)
+            if kind:
+                self.passed_over[kind] += 1
+            elif is_folder:
+                yield from self._walk(path, root)
             else:
-                yield from self._walk(path, (*ancestors, real))
+                yield path
 
-    def _other_kind(self, name: str, path: str) -> str | None:
+    def _file_kind(self, name: str, path: str) -> str | None:
         """What to count a file as, or None if it is an input."""
         if name.startswith("._"):
             return "._ metadata"
@@ -75,7 +87,19 @@ class Finder:
 
 
 def is_hidden_folder(name: str) -> bool:
-    return name.startswith(".") or name in _SYSTEM_FOLDERS
+    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
+
+
+def _folder_kind(name: str, path: str, root: Path) -> str | None:
+    """What to count a folder under `root` as, or None if it is to be searched."""
+    if is_hidden_folder(name):
+        return "hidden folder" if name.startswith(".") else "system folder"
+    if os.path.lexists(os.path.join(path, OUTPUT_MARKER)):
+        return "folder of earlier output"
+    # Pictures go by their own folder's name, even where a link to it comes first.
+    if os.path.islink(path) and (target := Path(path).resolve()).is_relative_to(root):
+        return None if any(map(is_hidden_folder, target.relative_to(root).parts)) else _REPEATED
+    return None
 
 
 def is_video(path: str) -> bool:

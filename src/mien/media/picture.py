@@ -1,24 +1,18 @@
 """One picture, decoded at no more than the size that is needed."""
 
-import io
-import os
-import stat
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import IO, Self
+from typing import Self
 
 import numpy as np
 from PIL import Image
 
 from mien.errors import PictureError
-from mien.geometry import Array
 from mien.media import formats, pixels
-
-Source = str | os.PathLike[str] | bytes | Image.Image | Array
-
-MAX_PIXELS = 300_000_000
+from mien.media.limits import MAX_PIXELS, check_max_pixels, check_size
+from mien.media.sources import Source, open_source, source_name
 
 
 class _PixelBudget:
@@ -43,9 +37,11 @@ _budget = _PixelBudget(MAX_PIXELS)
 class Picture:
     """Use it as a context manager. `size` is that of the whole upright picture."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, max_pixels: int = MAX_PIXELS) -> None:
+        check_max_pixels(max_pixels)
         self.name = source_name(source)
         self._source = source
+        self._max_pixels = max_pixels
         self._stack = ExitStack()
         self._held = 0
         self._reduction = 0
@@ -87,13 +83,9 @@ class Picture:
         elif isinstance(source, Image.Image):
             image = source
         else:
-            self._file = self._stack.enter_context(_open_file(source))
+            self._file = self._stack.enter_context(open_source(source))
             image = formats.open_image(self._file)
-        if image.width * image.height > MAX_PIXELS:
-            raise PictureError(
-                f"{image.width} x {image.height} pixels is over the limit of "
-                f"{MAX_PIXELS // 10**6} megapixels"
-            )
+        check_size(*image.size, self._max_pixels)
         if not image.width * image.height:
             raise PictureError("the picture has no pixels")
         # Only JPEG decodes at a reduced size, and a caller's own image must stay as it is.
@@ -119,29 +111,6 @@ def take_over_pillow() -> None:
     """For a process of Mien's own: put our size limit in place of Pillow's, and hush its notes."""
     Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2
     warnings.filterwarnings("ignore", module=r"PIL\.")
-
-
-def source_name(source: Source) -> str | None:
-    """The path as given, or None for a picture in memory."""
-    if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
-    if isinstance(source, bytes | Image.Image | np.ndarray):
-        return None
-    raise TypeError(f"expected a path, bytes, a PIL image or an array, not {type(source).__name__}")
-
-
-def _open_file(source: str | os.PathLike[str] | bytes) -> IO[bytes]:
-    if isinstance(source, bytes):
-        return io.BytesIO(source)
-    mode = os.stat(source).st_mode
-    if stat.S_ISDIR(mode):
-        os.scandir(source).close()
-        raise PictureError("a folder, not a picture")
-    if not stat.S_ISREG(mode):
-        raise PictureError("a pipe or a device, not a picture file")
-    if os.path.splitext(source)[1].lower() in formats.RAW_SUFFIXES:
-        raise PictureError(formats.RAW_REFUSAL)
-    return open(source, "rb")
 
 
 @contextmanager

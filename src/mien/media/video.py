@@ -14,7 +14,8 @@ from PIL import Image
 from mien.errors import PictureError
 from mien.media import pixels
 from mien.media.cuts import GLIMPSE_SIZE, Shots
-from mien.media.decoding import Decoder, check_size
+from mien.media.decoding import Decoder
+from mien.media.limits import MAX_FRAME_PIXELS, MAX_PIXELS, check_max_pixels, check_size
 
 # From the signs of a display matrix's a, b, c and d to the EXIF orientation that does the same.
 _ORIENTATIONS = {
@@ -29,6 +30,8 @@ _ORIENTATIONS = {
 # Matroska rounds its times to this.
 _TICK = 0.001
 _USUAL_RATE = 25
+# No clock ticks faster, so this already takes every frame.
+_MOST_FPS = 1e9
 
 
 @dataclass(slots=True)
@@ -57,14 +60,18 @@ class Frame:
 class Video:
     """Use it as a context manager. Once its frames are read, `error` names any damage."""
 
-    def __init__(self, path: str, fps: float | None = None, threads: int = 1) -> None:
+    def __init__(
+        self, path: str, fps: float | None = None, threads: int = 1, max_pixels: int = MAX_PIXELS
+    ) -> None:
+        check_max_pixels(max_pixels)
         self.path = path
-        self.fps = fps
+        self.fps = fps and min(fps, _MOST_FPS)
         self.threads = threads
         self.error: str | None = None
+        self._max_pixels = min(max_pixels, MAX_FRAME_PIXELS)
 
     def __enter__(self) -> Self:
-        self._decoder = Decoder(self.path, self.threads)
+        self._decoder = Decoder(self.path, self.threads, self._max_pixels)
         container, stream = self._decoder.container, self._decoder.stream
         self.origin = (container.start_time or 0) / av.time_base
         self.seconds = (container.duration or 0) / av.time_base
@@ -114,7 +121,7 @@ class Video:
                 else:
                     time = frame.time + _TICK
             width = max(round(stored.width * self._aspect), 1)
-            check_size(width, stored.height)
+            check_size(width, stored.height, self._max_pixels)
             # Every frame is looked at, since between sampled ones any movement is like a cut.
             glimpse = scaler.reformat(
                 stored, *GLIMPSE_SIZE, "rgb24", interpolation="AREA", threads=1

@@ -19,7 +19,8 @@ from mien.datasets.dataset import column
 from mien.errors import DatasetError, UsageError
 from mien.evaluation.survey import survey
 from mien.geometry import Array
-from mien.media.picture import Picture, Source
+from mien.media.picture import Picture
+from mien.media.sources import Source
 from mien.methods.settings import CheckedSettings
 from mien.methods.splits import fingerprint
 from mien.methods.targets import OUTPUT, as_matrix, heads_for

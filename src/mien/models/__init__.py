@@ -1,0 +1,1 @@
+"""Model files: their cards, writing and running them, and calibrating their outputs."""
