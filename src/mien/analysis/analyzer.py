@@ -61,7 +61,7 @@ class Analyzer:
 
     @property
     def networks(self) -> tuple[Model, ...]:
-        return self.detector.model, self.describer.face, self.describer.portrait
+        return self.detector.model, self.describer.face, shipped("portrait")
 
     def analyze(self, source: Source) -> Result:
         """Describe a path, a file's bytes, a PIL image or an RGB array.

@@ -3,17 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 
-from mien.geometry import Array, Crop, face_frames, five_points
+from mien.geometry import Array, face_frames, five_points
+from mien.media.crop import fine_enough
 from mien.media.picture import Picture
 from mien.models.model import Model
 from mien.models.probability import age_estimates, sigmoid, softmax
 from mien.results import ATTRIBUTES
 
 MALE = ATTRIBUTES.index("male")
-# Enlarging a crop this much costs less accuracy than decoding again costs time.
-_TOLERATED_ENLARGEMENT = 1.25
 # Chosen on validation faces.
 _FACE_NETWORK_SHARES = {"expression": 0.7, "age": 0.5}
 
@@ -35,7 +33,9 @@ class Description:
 
 
 class Describer:
-    def __init__(self, face: Model, portrait: Model) -> None:
+    """Without the portrait network, it leaves `attributes`, `expression` and `age` empty."""
+
+    def __init__(self, face: Model, portrait: Model | None) -> None:
         self.face = face
         self.portrait = portrait
 
@@ -45,6 +45,10 @@ class Describer:
         face = run_on(self.face, picture, rough)
         landmarks = crop.to_picture(face["landmarks"] * (crop.width, crop.height), rough)
         level = face_frames(five_points(landmarks))
+        frames, features = {"detector": rough, "landmarks": level}, {self.face: face["features"]}
+        if self.portrait is None:
+            empty = np.empty((len(points), 0))
+            return Description(landmarks, empty, empty, empty, frames, features)
         portrait = run_on(self.portrait, picture, level)
         close, wide = self.face.calibrate(face), self.portrait.calibrate(portrait)
         # One network sees more detail and the other the hair, so their mean beats either.
@@ -59,17 +63,10 @@ class Describer:
             attributes=sigmoid(attributes),
             expression=expression,
             age=age_estimates(age),
-            frames={"detector": rough, "landmarks": level},
-            features={self.face: face["features"], self.portrait: portrait["features"]},
+            frames=frames,
+            features=features | {self.portrait: portrait["features"]},
         )
 
 
 def run_on(model: Model, picture: Picture, frames: Array) -> dict[str, Array]:
     return model.run_on(*fine_enough(picture, frames, model.crop))
-
-
-def fine_enough(picture: Picture, frames: Array, crop: Crop) -> tuple[Image.Image, Array]:
-    """The cheapest view of the picture that holds the crops' detail, and the frames within it."""
-    finest_step = np.abs(frames[:, 1]).min() * crop.span / crop.width
-    image, factor = picture.view(finest_step * _TOLERATED_ENLARGEMENT)
-    return image, frames / factor

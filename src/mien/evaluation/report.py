@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from mien.analysis.describer import fine_enough
 from mien.errors import PictureError
 from mien.evaluation.audit import Audit
 from mien.evaluation.layout import headline, remarks, tables
@@ -15,7 +14,7 @@ from mien.evaluation.mistakes import Mistake
 from mien.evaluation.page import table_html, write_page
 from mien.evaluation.scoring import Scores
 from mien.geometry import Crop
-from mien.media.crop import cut
+from mien.media.crop import cut, fine_enough
 from mien.media.picture import Picture
 
 _THUMBNAIL = Crop(160, 160, span=2.0, drop=-0.15)

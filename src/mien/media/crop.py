@@ -6,6 +6,10 @@ import numpy as np
 from PIL import Image
 
 from mien.geometry import Array, Crop
+from mien.media.picture import Picture
+
+# Enlarging a crop this much costs less accuracy than decoding again costs time.
+_TOLERATED_ENLARGEMENT = 1.25
 
 
 def cut(image: Image.Image, frame: Array, crop: Crop) -> Image.Image:
@@ -31,6 +35,13 @@ def cut_all(image: Image.Image, frames: Array, crop: Crop) -> Array:
     """The crops of several frames as (n, height, width, 3) bytes."""
     pixels = b"".join([cut(image, frame, crop).tobytes() for frame in frames])
     return np.frombuffer(pixels, np.uint8).reshape(-1, crop.height, crop.width, 3)
+
+
+def fine_enough(picture: Picture, frames: Array, crop: Crop) -> tuple[Image.Image, Array]:
+    """The cheapest view of the picture that holds the crops' detail, and the frames within it."""
+    finest_step = np.abs(frames[:, 1]).min() * crop.span / crop.width
+    image, factor = picture.view(finest_step * _TOLERATED_ENLARGEMENT)
+    return image, frames / factor
 
 
 def _extent(coordinates: list[float], margin: int, limit: int) -> tuple[int, int]:

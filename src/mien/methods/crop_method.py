@@ -2,9 +2,9 @@
 
 from abc import abstractmethod
 
-from mien.analysis.describer import Description, fine_enough
+from mien.analysis.describer import Description
 from mien.geometry import Array, Crop
-from mien.media.crop import cut_all
+from mien.media.crop import cut_all, fine_enough
 from mien.media.picture import Picture
 from mien.methods.method import Method
 

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from mien.analysis.describer import fine_enough
 from mien.geometry import Crop, face_frames, five_points
-from mien.media.crop import cut
+from mien.media.crop import cut, fine_enough
 from mien.media.picture import Picture
 from mien.results import Face
 

@@ -11,7 +11,6 @@ from typing import TypeVar
 import numpy as np
 
 from mien.analysis.analyzer import Analyzer
-from mien.analysis.describer import fine_enough
 from mien.analysis.settings import Settings
 from mien.datasets import Dataset, read_photos
 from mien.datasets.landmark_files import check_counts, landmark_file, read_landmarks
@@ -19,7 +18,7 @@ from mien.errors import DatasetError, PictureError, UsageError
 from mien.evaluation.subjects import NO_FACE, NO_MAIN_FACE
 from mien.evaluation.survey import UNREADABLE, LeftOut, Progress, no_progress
 from mien.geometry import Array, Crop
-from mien.media.crop import cut
+from mien.media.crop import cut, fine_enough
 from mien.media.picture import Picture
 from mien.parallel import ordered_map
 from mien.space.faces import Faces
