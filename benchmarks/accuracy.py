@@ -11,10 +11,10 @@ from sklearn.metrics import roc_auc_score
 
 from mien import EXPRESSIONS, Analyzer
 from mien.datasets import read_dataset
+from mien.datasets.describing import describe_dataset
 from mien.evaluation import layout
 from mien.evaluation.audit import MEAN
 from mien.evaluation.evaluate import evaluate
-from mien.evaluation.survey import survey
 from mien.recipes.workspace import Workspace
 
 
@@ -38,7 +38,7 @@ def false_face_row(paths):
 def transfer_rows(celeba):
     """Whether expression and age, learnt on other sets, hold on CelebA's pictures."""
     happiness = EXPRESSIONS.index("happiness")
-    found = survey(
+    found = describe_dataset(
         celeba, Analyzer(), lambda _, said: (said.expression[0, happiness], -said.age[0, 0])
     )
     measures = {"smiling": "happiness", "young": "age"}

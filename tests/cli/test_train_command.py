@@ -9,7 +9,7 @@ from PIL import Image
 
 from helpers import ASTRONAUT, read_csv
 from mien.datasets import read_dataset
-from mien.methods import plans
+from mien.methods import hold_out
 from mien.methods.train import train
 from mien.models.card import picture_hash
 
@@ -97,7 +97,7 @@ def test_chance_labels_cannot_be_flattered_by_repeats(masks, tmp_path, link):
 
 
 def test_a_large_set_is_parted_three_ways(masks, tmp_path, monkeypatch):
-    monkeypatch.setattr(plans, "_LEAST_TO_HOLD_OUT", 50)
+    monkeypatch.setattr(hold_out, "_LEAST_TO_HOLD_OUT", 50)
     card, audit = train(read_dataset(masks / "photos"), tmp_path / "m.onnx")
     assert audit.basis.startswith("held out")
     assert len(card.picture_hashes()) + audit.evaluated + len(audit.left_out) == 80

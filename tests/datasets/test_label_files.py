@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import mien
 from mien.datasets import read_dataset
-from mien.methods.checks import check_examples, choose_labels
+from mien.methods.label_checks import check_examples, choose_labels
 
 ROWS = [("a/1.jpg", True, "dark"), ("a/2, b.jpg", False, "light brown"), ("a/3.jpg", None, "")]
 

@@ -13,9 +13,9 @@ from mien.models.card import OutputHead
 from mien.models.probability import age_estimates, sigmoid, softmax
 
 
-def scored(true, said, units=None):
+def scored(true, predicted, units=None):
     units = np.arange(len(true.values)) if units is None else units
-    return score(true, said, resample_weights(units))[0]
+    return score(true, predicted, resample_weights(units))[0]
 
 
 def yes_no(values):
@@ -26,14 +26,14 @@ def yes_no(values):
 def test_yes_no_figures_equal_scikit_learns(seed):
     random = np.random.default_rng(seed)
     true = np.r_[0, 1, random.integers(2, size=40)]
-    said = (0.3 * true + 0.7 * random.random(42)).round(1)
-    figures = scored(yes_no(true), yes_no(said)).figures
+    predicted = (0.3 * true + 0.7 * random.random(42)).round(1)
+    figures = scored(yes_no(true), yes_no(predicted)).figures
     expected = {
-        "accuracy": reference.accuracy_score(true, said > 0.5),
+        "accuracy": reference.accuracy_score(true, predicted > 0.5),
         "majority_baseline": max(true.mean(), 1 - true.mean()),
-        "balanced_accuracy": reference.balanced_accuracy_score(true, said > 0.5),
-        "f1": reference.f1_score(true, said > 0.5),
-        "average_precision": reference.average_precision_score(true, said),
+        "balanced_accuracy": reference.balanced_accuracy_score(true, predicted > 0.5),
+        "f1": reference.f1_score(true, predicted > 0.5),
+        "average_precision": reference.average_precision_score(true, predicted),
     }
     assert {name: figures[name].value for name in expected} == pytest.approx(expected, abs=1e-4)
     assert all(figure.low <= figure.value <= figure.high for figure in figures.values())
@@ -41,8 +41,8 @@ def test_yes_no_figures_equal_scikit_learns(seed):
 
 def test_class_figures_skip_ties_and_unknowns():
     true = np.array([[1, 0, 0], [0.6, 0.4, 0], [0, 1, 0], [0.5, 0.5, 0], [np.nan] * 3])
-    said = np.array([[0.9, 0.1, 0], [0.2, 0.1, 0.7], [0.1, 0.9, 0], [1, 0, 0], [1, 0, 0]])
-    scores = scored(Label("classes", true, tuple("abc")), Label("classes", said, tuple("abc")))
+    predicted = np.array([[0.9, 0.1, 0], [0.2, 0.1, 0.7], [0.1, 0.9, 0], [1, 0, 0], [1, 0, 0]])
+    scores = scored(Label("classes", true, tuple("abc")), Label("classes", predicted, tuple("abc")))
     assert scores.confusion == {"a": {"a": 1, "b": 0, "c": 1}, "b": {"a": 0, "b": 1, "c": 0}}
     assert {name: figure.value for name, figure in scores.recall.items()} == {"a": 0.5, "b": 1}
     assert scores.figures["calibration_error"].value == pytest.approx((0.2 + 0.7) / 3, abs=1e-4)
@@ -63,9 +63,9 @@ def test_intervals_hold_the_truth_about_95_times_in_100():
 
 
 def test_many_pictures_of_few_people_widen_the_interval():
-    true, said = yes_no(np.ones(400)), yes_no(np.repeat([0, 1, 1, 1] * 5, 20))
+    true, predicted = yes_no(np.ones(400)), yes_no(np.repeat([0, 1, 1, 1] * 5, 20))
     apart, together = (
-        scored(true, said, units).figures["accuracy"] for units in (None, np.arange(400) // 20)
+        scored(true, predicted, units).figures["accuracy"] for units in (None, np.arange(400) // 20)
     )
     assert together.high - together.low > 3 * (apart.high - apart.low)
 

@@ -72,8 +72,10 @@ def test_several_labels_and_classes(comparisons, run_c, tmp_path):
     }
     model = PixelBoost(comparisons, 300).fit(faces, labels)
     (tmp_path / "model.h").write_text(c_header(model))
-    said = model.predict(others)
-    expected = np.c_[said["level"], np.where(said["rare"], "yes", "no"), said["side"]]
+    predicted = model.predict(others)
+    expected = np.c_[
+        predicted["level"], np.where(predicted["rare"], "yes", "no"), predicted["side"]
+    ]
     assert run_c(DECIDE, others.tobytes()).split() == expected.ravel().tolist()
 
 

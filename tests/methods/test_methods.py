@@ -43,13 +43,13 @@ def test_the_contract(name, pictures, tmp_path):
         method.predict(pictures[:1])
     faces, classes = method.prepare(pictures), np.array(["bare", "mask"] * 20)
     assert method.fit(faces[:24], classes[:24]) is method
-    chances = method.predict_proba(pictures[32:])
-    assert chances.shape == (8, 2)
-    assert chances.sum(axis=1) == pytest.approx(1)
+    probabilities = method.predict_proba(pictures[32:])
+    assert probabilities.shape == (8, 2)
+    assert probabilities.sum(axis=1) == pytest.approx(1)
     assert method.predict(faces[32:]).tolist() == classes[32:].tolist()
 
     again = clone(method).fit(faces[:24], classes[:24])
-    np.testing.assert_array_equal(again.predict_proba(faces[32:]), chances)
+    np.testing.assert_array_equal(again.predict_proba(faces[32:]), probabilities)
 
     method.calibrate(faces[24:32], classes[24:32]).save(tmp_path / "m.onnx")
     results = mien.Analyzer(models=[tmp_path / "m.onnx"]).analyze_many(pictures[32:])
@@ -65,9 +65,11 @@ def test_several_labels_with_unknowns(name, pictures):
         "mask": Label("yes_no", np.where(np.arange(40) % 5, masked, np.nan)),
         "mouth": Label("classes", np.c_[masked, 1 - masked], ("hidden", "seen")),
     }
-    said = method_named(name)(**QUICK.get(name, {})).fit(pictures, labels).predict(pictures[::5])
-    assert said["mask"].tolist() == [False, True] * 4
-    assert said["mouth"].tolist() == ["seen", "hidden"] * 4
+    predicted = (
+        method_named(name)(**QUICK.get(name, {})).fit(pictures, labels).predict(pictures[::5])
+    )
+    assert predicted["mask"].tolist() == [False, True] * 4
+    assert predicted["mouth"].tolist() == ["seen", "hidden"] * 4
 
 
 def test_a_picture_with_no_face_is_never_learnt_in_silence(pictures):

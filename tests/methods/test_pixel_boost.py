@@ -126,13 +126,13 @@ def test_a_stage_is_the_same_as_a_shorter_fit():
 
 
 def test_probabilities_tell_that_a_label_is_rare_unless_balanced():
-    def mean_chance(balanced):
+    def mean_probability(balanced):
         model = PixelBoost(40, 300, balanced=balanced).fit(*shaded(5000, 0.1))
         model.calibrate(*shaded(2000, 0.1, seed=2))
         return model.predict_proba(shaded(2000, 0.1, seed=4)[0])[:, 1].mean()
 
-    assert mean_chance(False) == pytest.approx(0.1, abs=0.04)
-    assert mean_chance(True) > 0.2
+    assert mean_probability(False) == pytest.approx(0.1, abs=0.04)
+    assert mean_probability(True) > 0.2
 
 
 def test_mirror_images_are_learnt_on_request():
@@ -179,7 +179,7 @@ def test_the_model_file_holds_the_whole_model(tmp_path):
     assert loaded.draw_pairs() == model.draw_pairs() != model.truncated(3).draw_pairs()
 
 
-def test_blank_faces_give_even_chances():
+def test_blank_faces_give_even_probabilities():
     blank = np.zeros((10, 20, 20), np.uint8)
     model = PixelBoost(5, 10).fit(blank, [0, 1] * 5)
     assert model.predict_proba(blank) == pytest.approx(0.5, abs=0.001)

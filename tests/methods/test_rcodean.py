@@ -128,16 +128,16 @@ def test_the_probability_agrees_with_the_vote(scores):
         OutputHead("b", "classes", "", ("x", "y", "z"), 1),
     ]
     vote = Vote(logits[:400], targets[:400], heads, VoteSettings("all", True, 8, 16, 0))
-    said = {}
+    predicted = {}
     for vote.voter in ("all", *VOTERS):
-        said[vote.voter] = vote(torch.tensor(logits[400:])).detach().numpy()
-    ayes = sum(said[voter][:, 0] > 0 for voter in VOTERS)
+        predicted[vote.voter] = vote(torch.tensor(logits[400:])).detach().numpy()
+    ayes = sum(predicted[voter][:, 0] > 0 for voter in VOTERS)
     assert set(ayes) == {0, 1, 2, 3}
-    assert ((said["all"][:, 0] > 0) == (ayes >= 2)).all()
-    votes = sum(np.eye(3)[said[voter][:, 1:].argmax(axis=1)] for voter in VOTERS)
+    assert ((predicted["all"][:, 0] > 0) == (ayes >= 2)).all()
+    votes = sum(np.eye(3)[predicted[voter][:, 1:].argmax(axis=1)] for voter in VOTERS)
     decided = votes.max(axis=1) >= 2
-    assert (said["all"][decided, 1:].argmax(axis=1) == votes[decided].argmax(axis=1)).all()
-    assert ((said["all"][:, 0] > 0) == targets[400:, 0]).mean() > 0.75
+    assert (predicted["all"][decided, 1:].argmax(axis=1) == votes[decided].argmax(axis=1)).all()
+    assert ((predicted["all"][:, 0] > 0) == targets[400:, 0]).mean() > 0.75
 
 
 @pytest.mark.parametrize(

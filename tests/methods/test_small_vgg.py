@@ -44,7 +44,7 @@ def test_the_quick_experiment(sample, run, tmp_path):
     out = tmp_path / "out"
     for name in ("celeba", "utkface"):
         rows = read_csv(out / f"accuracy-and-time-on-{name}.csv")
-        assert [row["the text's accuracy"] for row in rows] == [
+        assert [row["the thesis's accuracy"] for row in rows] == [
             f"{figure}%" for figure in (86.2, 86.5, 90.9, 89.7, 90.5)
         ]
         assert all(float(row["ms a face"]) > 0 for row in rows)

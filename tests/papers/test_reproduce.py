@@ -4,8 +4,8 @@ import pytest
 
 import mien
 from helpers import ASTRONAUT, read_csv
-from mien.experiments.rcodean import paper
-from mien.experiments.study import Study
+from mien.papers.experiment import Experiment
+from mien.papers.rcodean import paper
 
 
 def reproduce(run, sample, name, *options, **expected):
@@ -46,18 +46,18 @@ def test_squeezenet(run, sample, tmp_path):
     assert "quick True" in reproduce(run, sample, "squeezenet", status=2).stderr
 
 
-def test_a_study_never_replaces_other_files(tmp_path):
+def test_an_experiment_never_replaces_other_files(tmp_path):
     out = tmp_path / "out"
     (out / "work").mkdir(parents=True)
     with pytest.raises(mien.UsageError, match="in the way"):
-        Study("sex", tmp_path, out).open(overwrite=True)
+        Experiment("sex", tmp_path, out).open(overwrite=True)
     (out / "work").rename(out / "mine")
     with pytest.raises(mien.UsageError, match="holds other files"):
-        Study("sex", tmp_path, out).open(overwrite=False)
-    study = Study("sex", tmp_path, out)
+        Experiment("sex", tmp_path, out).open(overwrite=False)
+    experiment = Experiment("sex", tmp_path, out)
     for value, overwrite, expected in [(1, True, 1), (2, False, 1), (3, True, 3)]:
-        study.open(overwrite)
-        assert study.result("a", lambda value=value: {"value": value}) == {"value": expected}
+        experiment.open(overwrite)
+        assert experiment.result("a", lambda value=value: {"value": value}) == {"value": expected}
     assert (out / "mine").exists()
 
 

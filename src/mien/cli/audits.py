@@ -11,10 +11,10 @@ from rich.table import Table
 from rich.text import Text
 
 from mien.cli.messages import say
+from mien.datasets.describing import UNREADABLE
 from mien.evaluation import layout
 from mien.evaluation.audit import MEAN, Audit
 from mien.evaluation.report import write_report
-from mien.evaluation.survey import UNREADABLE
 from mien.output.captions import printable
 
 _MOST_LISTED = 20

@@ -7,7 +7,7 @@ import click
 from mien.cli.messages import say, show_log, with_progress
 from mien.cli.options import device_option
 from mien.errors import UsageError, alternatives, needs_extra
-from mien.experiments import EXPERIMENTS
+from mien.papers import EXPERIMENTS
 
 
 @click.command()
@@ -50,9 +50,9 @@ def reproduce(
         raise UsageError("--photo serves only mien reproduce sex")
     with needs_extra(EXPERIMENTS[name], f"mien reproduce {name}"):
         from mien.analysis.analyzer import analyze
-        from mien.experiments.publishing import publish
-        from mien.experiments.study import PAGE, Study
         from mien.media.picture import take_over_pillow
+        from mien.papers.experiment import PAGE, Experiment
+        from mien.papers.page import publish
         from mien.training.devices import usable_device
 
     take_over_pillow()
@@ -60,9 +60,9 @@ def reproduce(
     usable_device(device or "auto")
     if photo and not analyze(photo).faces:
         raise UsageError(f"{photo} shows no face")
-    study = Study(name, data, output, quick, device or "auto", photo, with_progress)
-    study.open(overwrite)
+    experiment = Experiment(name, data, output, quick, device or "auto", photo, with_progress)
+    experiment.open(overwrite)
     if (output / PAGE).exists():
         say(f"{output / PAGE} is finished already; --overwrite starts anew")
     else:
-        say(f"wrote {publish(study)}")
+        say(f"wrote {publish(experiment)}")

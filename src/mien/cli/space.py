@@ -180,10 +180,10 @@ def discriminate(
     model, dataset = storage.load(space), read_photos(data)
     key, _ = classes.two_sides(dataset, label)
     with reading(cropped) as reader:
-        found = fisher.discriminate(model, reader.faces(dataset, *model.layout), key)
-        plots.write_discrimination(found, output)
+        discrimination = fisher.discriminate(model, reader.faces(dataset, *model.layout), key)
+        plots.write_discrimination(discrimination, output)
         say(f"wrote {output}")
-        show(found.to_dict(), as_json)
+        show(discrimination.to_dict(), as_json)
 
 
 space.add_command(average)

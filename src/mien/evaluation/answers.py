@@ -1,4 +1,4 @@
-"""What a model says, as labels, and which of a data set's labels each answer can be held to."""
+"""What a model predicts, as labels, and which of a data set's labels each answer can be held to."""
 
 from collections.abc import Iterable, Mapping
 
@@ -57,35 +57,45 @@ def as_labels(heads: Iterable[OutputHead], answers: Mapping[str, Array]) -> dict
     return labels
 
 
-def pair_up(true: Mapping[str, Label], said: Mapping[str, Label]) -> dict[str, tuple[Label, Label]]:
+def pair_up(
+    true: Mapping[str, Label], predicted: Mapping[str, Label]
+) -> dict[str, tuple[Label, Label]]:
     """For each true label that the model answers: it and the answer, with the same classes."""
     pairs = {}
     for name, label in true.items():
         # An answer of the same name is tried first.
-        candidates = sorted(said.items(), key=lambda item: label_name(item[0]) != name)
-        for said_name, answer in candidates:
-            if pair := _pair(name, label, label_name(said_name), answer):
+        candidates = sorted(predicted.items(), key=lambda item: label_name(item[0]) != name)
+        for predicted_name, answer in candidates:
+            if pair := _pair(name, label, label_name(predicted_name), answer):
                 pairs[name] = pair
                 break
     return pairs
 
 
-def _pair(name: str, true: Label, said_name: str, said: Label) -> tuple[Label, Label] | None:
-    true_classes, said_classes = ([_plain(c) for c in label.classes] for label in (true, said))
-    if true.kind == said.kind == "classes":
+def _pair(
+    name: str, true: Label, predicted_name: str, predicted: Label
+) -> tuple[Label, Label] | None:
+    true_classes, predicted_classes = (
+        [_plain(c) for c in label.classes] for label in (true, predicted)
+    )
+    if true.kind == predicted.kind == "classes":
         # Unrelated columns share numbers and letters by chance.
-        telling = name == said_name or all(len(c) > 1 and not c.isdigit() for c in true.classes)
-        if set(true_classes) <= set(said_classes) and (telling or name in ("gender", "class")):
-            places = np.eye(len(said_classes))[[said_classes.index(c) for c in true_classes]]
-            return Label("classes", true.values @ places, said.classes), said
-    elif true.kind == "yes_no" and name in said_classes:
-        return true, Label("yes_no", said.values[:, said_classes.index(name)])
-    elif true.kind == "classes" and said.kind == "yes_no":
-        denials = {f"{word}_{said_name}" for word in ("no", "not", "non", "without")}
-        if said_name in true_classes and set(true_classes) <= {said_name, *denials}:
-            return Label("yes_no", true.values[:, true_classes.index(said_name)]), said
-    elif true.kind == said.kind and name == said_name:
-        return true, said
+        telling = name == predicted_name or all(
+            len(c) > 1 and not c.isdigit() for c in true.classes
+        )
+        if set(true_classes) <= set(predicted_classes) and (telling or name in ("gender", "class")):
+            places = np.eye(len(predicted_classes))[
+                [predicted_classes.index(c) for c in true_classes]
+            ]
+            return Label("classes", true.values @ places, predicted.classes), predicted
+    elif true.kind == "yes_no" and name in predicted_classes:
+        return true, Label("yes_no", predicted.values[:, predicted_classes.index(name)])
+    elif true.kind == "classes" and predicted.kind == "yes_no":
+        denials = {f"{word}_{predicted_name}" for word in ("no", "not", "non", "without")}
+        if predicted_name in true_classes and set(true_classes) <= {predicted_name, *denials}:
+            return Label("yes_no", true.values[:, true_classes.index(predicted_name)]), predicted
+    elif true.kind == predicted.kind and name == predicted_name:
+        return true, predicted
     return None
 
 

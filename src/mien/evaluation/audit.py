@@ -9,11 +9,11 @@ import numpy as np
 
 from mien.datasets import Dataset, Label
 from mien.datasets.dataset import column
+from mien.datasets.describing import LeftOut
 from mien.errors import UsageError
 from mien.evaluation.metrics import resample_weights
 from mien.evaluation.mistakes import Mistake, worst_mistakes
 from mien.evaluation.scoring import Scores, as_choice, mean_scores, score
-from mien.evaluation.survey import LeftOut
 from mien.geometry import Array
 
 Pairs = Mapping[str, tuple[Label, Label]]
@@ -77,7 +77,8 @@ def audit(
         groups = {}
         for group, members in _members(values[rows]).items():
             parts = {
-                key: (true.take(members), said.take(members)) for key, (true, said) in pairs.items()
+                key: (true.take(members), predicted.take(members))
+                for key, (true, predicted) in pairs.items()
             }
             groups[group] = _score_all(parts, weights[:, members])
         breakdowns[name] = Breakdown(groups, dict(Counter(values[was_missed])), _worst(groups))

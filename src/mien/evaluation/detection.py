@@ -10,17 +10,17 @@ HIT, FALSE, IGNORED = 1, 0, -1
 _THRESHOLDS = 1000
 
 
-def match_boxes(found: Array, true: Array, counted: Array) -> Array:
-    """HIT, FALSE or IGNORED for each found box, which come best first.
+def match_boxes(detections: Array, true: Array, counted: Array) -> Array:
+    """HIT, FALSE or IGNORED for each of the detections, which come best first.
 
     A box on a face that is not `counted` is ignored, and a second box on one face is false.
     """
-    outcomes = np.full(len(found), FALSE)
-    if not (len(found) and len(true)):
+    outcomes = np.full(len(detections), FALSE)
+    if not (len(detections) and len(true)):
         return outcomes
     # The official code counts both end pixels of a side.
     inclusive = np.array([0, 0, 1, 1])
-    overlap = overlaps(found + inclusive, true + inclusive)
+    overlap = overlaps(detections + inclusive, true + inclusive)
     nearest, matched = overlap.argmax(axis=1), overlap.max(axis=1) >= 0.5
     rows = np.flatnonzero(matched)
     outcomes[rows[np.unique(nearest[rows], return_index=True)[1]]] = HIT
@@ -29,19 +29,19 @@ def match_boxes(found: Array, true: Array, counted: Array) -> Array:
 
 
 def detection_ap(
-    found: Sequence[Array], true: Sequence[Array], counted: Sequence[Array], weights: Array
+    detections: Sequence[Array], true: Sequence[Array], counted: Sequence[Array], weights: Array
 ) -> Array:
     """The area under the precision envelope at 1,000 even thresholds of the rescaled score.
 
-    For each picture, `found` has rows of a box and its score, best first. `weights` is
+    For each picture, `detections` has rows of a box and its score, best first. `weights` is
     (resamples, pictures).
     """
-    scores = np.concatenate([rows[:, 4] for rows in found])
+    scores = np.concatenate([rows[:, 4] for rows in detections])
     if not len(scores):
         return np.zeros(len(weights))
     top, spread = scores.max(), max(np.ptp(scores), 1e-9)
-    hits, claims = np.zeros((2, len(found), _THRESHOLDS), np.float32)
-    for index, rows in enumerate(found):
+    hits, claims = np.zeros((2, len(detections), _THRESHOLDS), np.float32)
+    for index, rows in enumerate(detections):
         outcomes = match_boxes(rows[:, :4], true[index][:, :4], counted[index])
         levels = ((top - rows[:, 4]) / spread * _THRESHOLDS).astype(int).clip(max=_THRESHOLDS - 1)
         hits[index] = np.bincount(levels, outcomes == HIT, _THRESHOLDS)

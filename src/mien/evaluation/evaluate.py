@@ -11,10 +11,17 @@ from mien.analysis.describer import Description
 from mien.analysis.settings import Settings
 from mien.datasets import Dataset, Label, read_dataset
 from mien.datasets.dataset import SPLIT_NAMES, column, label_name
+from mien.datasets.describing import (
+    UNREADABLE,
+    LeftOut,
+    Progress,
+    describe_dataset,
+    no_progress,
+    require_any,
+)
 from mien.errors import DatasetError, PictureError, UsageError
 from mien.evaluation.answers import SHIPPED_HEADS, as_labels, pair_up, shipped_answers
 from mien.evaluation.audit import Audit, audit, group_column
-from mien.evaluation.survey import UNREADABLE, LeftOut, Progress, no_progress, survey
 from mien.geometry import Array
 from mien.media.picture import Picture
 from mien.models.card import OutputHead, picture_hash
@@ -51,22 +58,26 @@ def evaluate(
     custom = analyzer.custom[0] if model else None
     heads = custom.model.card.heads if custom else SHIPPED_HEADS
     name = custom.model.path.name if custom else "the shipped networks"
-    finds_boxes = not custom and any(label.kind == "boxes" for label in dataset.labels.values())
-    unanswered = [] if finds_boxes else _check_labels(dataset, heads, name)
+    detects = not custom and any(label.kind == "boxes" for label in dataset.labels.values())
+    unanswered = [] if detects else _check_labels(dataset, heads, name)
 
     networks = [custom.model] if custom else analyzer.networks
     dataset, seen = _without(dataset, set().union(*(net.card.picture_hashes() for net in networks)))
-    if finds_boxes:
+    if detects:
         return _audit_boxes(name, basis, dataset, analyzer, seen, by, progress)
 
     def answer(picture: Picture, description: Description) -> dict[str, Array]:
         return custom.predict(picture, description) if custom else shipped_answers(description)
 
-    found = survey(dataset, analyzer, answer, progress)
-    found.require_faces(seen)
-    answers = {key: np.concatenate([row[key] for row in found.taken]) for key in found.taken[0]}
-    pairs = pair_up(dataset.take(found.rows).labels, as_labels(heads, answers))
-    result = audit(name, basis, dataset, found.rows, found.frames, pairs, seen + found.left_out, by)
+    described = describe_dataset(dataset, analyzer, answer, progress)
+    require_any(len(described.rows), described.left_out + seen)
+    answers = {
+        key: np.concatenate([row[key] for row in described.taken]) for key in described.taken[0]
+    }
+    pairs = pair_up(dataset.take(described.rows).labels, as_labels(heads, answers))
+    result = audit(
+        name, basis, dataset, described.rows, described.frames, pairs, seen + described.left_out, by
+    )
     if unanswered:
         result.notes.append(
             f"not evaluated, as the model has no such answer: {', '.join(unanswered)}"
@@ -129,13 +140,15 @@ def _audit_boxes(
     def detect(path: str) -> Array:
         try:
             with Picture(path) as picture:
-                found = analyzer.detector.detect(picture, _OFFICIAL_DETECTION)
+                detections = analyzer.detector.detect(picture, _OFFICIAL_DETECTION)
         except PictureError as error:
             # Its faces still count, as missed.
             left_out.append(LeftOut(path, UNREADABLE, str(error)))
             return np.zeros((0, 5))
-        return np.c_[found.boxes, found.scores][np.argsort(-found.scores, kind="stable")]
+        return np.c_[detections.boxes, detections.scores][
+            np.argsort(-detections.scores, kind="stable")
+        ]
 
-    said = column(progress(ordered_map(detect, dataset.paths, analyzer.threads), len(dataset)))
-    pairs = {"boxes": (dataset.labels["boxes"], Label("boxes", said))}
+    predicted = column(progress(ordered_map(detect, dataset.paths, analyzer.threads), len(dataset)))
+    pairs = {"boxes": (dataset.labels["boxes"], Label("boxes", predicted))}
     return audit(name, basis, dataset, np.arange(len(dataset)), None, pairs, left_out, by)

@@ -74,9 +74,9 @@ def tally(kinds: Array, count: int, weights: Array, values: Array | None = None)
     return totals.astype(float)
 
 
-def confusion(true: Array, said: Array, classes: int, weights: Array) -> Array:
+def confusion(true: Array, predicted: Array, classes: int, weights: Array) -> Array:
     """(resamples, true class, predicted class)."""
-    return tally(true * classes + said, classes**2, weights).reshape(-1, classes, classes)
+    return tally(true * classes + predicted, classes**2, weights).reshape(-1, classes, classes)
 
 
 def average_precision(true: Array, scores: Array, weights: Array) -> Array:
@@ -89,18 +89,18 @@ def average_precision(true: Array, scores: Array, weights: Array) -> Array:
     return (hits * hits.cumsum(axis=1) / claims).sum(axis=1) / hits.sum(axis=1)
 
 
-def calibration_error(happened: Array, stated: Array, weights: Array) -> Array:
-    """The mean gap between a stated probability and how often it came true, over ten bins."""
-    gaps = tally(_bins(stated), BINS, weights, stated - happened)
+def calibration_error(happened: Array, predicted: Array, weights: Array) -> Array:
+    """The mean gap between a predicted probability and how often it came true, over ten bins."""
+    gaps = tally(_bins(predicted), BINS, weights, predicted - happened)
     return abs(gaps).sum(axis=1) / weights.sum(axis=1)
 
 
-def reliability(happened: Array, stated: Array) -> list[tuple[float, float, int]]:
-    """For each bin in use: the mean stated probability, the share that came true, and the count."""
-    members = (_bins(stated) == index for index in range(BINS))
+def reliability(happened: Array, predicted: Array) -> list[tuple[float, float, int]]:
+    """For each bin in use: the mean probability, the share that came true, and the count."""
+    members = (_bins(predicted) == index for index in range(BINS))
     return [
         (
-            round(float(stated[rows].mean()), 4),
+            round(float(predicted[rows].mean()), 4),
             round(float(happened[rows].mean()), 4),
             int(rows.sum()),
         )
@@ -109,11 +109,11 @@ def reliability(happened: Array, stated: Array) -> list[tuple[float, float, int]
     ]
 
 
-def landmark_errors(found: Array, true: Array) -> Array:
+def landmark_errors(predicted: Array, true: Array) -> Array:
     """Each face's mean point distance, over the distance between its outer eye corners."""
     eyes = np.linalg.norm(true[:, 36] - true[:, 45], axis=1)
-    return np.linalg.norm(found - true, axis=2).mean(axis=1) / eyes
+    return np.linalg.norm(predicted - true, axis=2).mean(axis=1) / eyes
 
 
-def _bins(stated: Array) -> Array:
-    return (stated * BINS).astype(int).clip(0, BINS - 1)
+def _bins(predicted: Array) -> Array:
+    return (predicted * BINS).astype(int).clip(0, BINS - 1)

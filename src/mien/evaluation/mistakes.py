@@ -29,39 +29,48 @@ def worst_mistakes(
 ) -> list[Mistake]:
     """Each label's worst, then each label's second worst, and so on."""
     ranked = [
-        _false_boxes(true, said, paths)
+        _false_boxes(true, predicted, paths)
         if frames is None
-        else _ranked(name, true, said, paths, frames)
-        for name, (true, said) in pairs.items()
+        else _ranked(name, true, predicted, paths, frames)
+        for name, (true, predicted) in pairs.items()
     ]
     return list(islice(filter(None, chain.from_iterable(zip_longest(*ranked))), _SHOWN))
 
 
-def _ranked(name: str, true: Label, said: Label, paths: Array, frames: Array) -> Iterator[Mistake]:
-    answerable, true, said = has_answer(true), as_choice(true), as_choice(said)
+def _ranked(
+    name: str, true: Label, predicted: Label, paths: Array, frames: Array
+) -> Iterator[Mistake]:
+    answerable, true, predicted = has_answer(true), as_choice(true), as_choice(predicted)
     if true.kind == "classes":
-        right, chosen = true.values.argmax(axis=1), said.values.argmax(axis=1)
-        severity = said.values.max(axis=1) * (right != chosen)
+        right, chosen = true.values.argmax(axis=1), predicted.values.argmax(axis=1)
+        severity = predicted.values.max(axis=1) * (right != chosen)
     elif true.kind == "years":
-        severity = np.maximum(said.values[:, 1] - true.values, true.values - said.values[:, 2])
+        severity = np.maximum(
+            predicted.values[:, 1] - true.values, true.values - predicted.values[:, 2]
+        )
     else:
-        severity = landmark_errors(said.values, true.values)
+        severity = landmark_errors(predicted.values, true.values)
     severity = np.where(answerable, severity, 0)
     for row in np.argsort(-severity, kind="stable")[: (severity > 0).sum()]:
         if true.kind == "classes":
-            words = true.classes[right[row]], f"{said.classes[chosen[row]]} {severity[row]:.1%}"
+            words = (
+                true.classes[right[row]],
+                f"{predicted.classes[chosen[row]]} {severity[row]:.1%}",
+            )
         elif true.kind == "years":
-            words = f"{true.values[row]:g}", "{:.0f} ({:.0f}-{:.0f})".format(*said.values[row])
+            words = f"{true.values[row]:g}", "{:.0f} ({:.0f}-{:.0f})".format(*predicted.values[row])
         else:
             words = "68 points", f"off by {severity[row]:.1%}"
         yield Mistake(paths[row], name, *words, tuple(frames[row].tolist()))
 
 
-def _false_boxes(true: Label, said: Label, paths: Array) -> Iterator[Mistake]:
+def _false_boxes(true: Label, predicted: Label, paths: Array) -> Iterator[Mistake]:
     false = [
         (path, row)
-        for path, boxes, found in zip(paths, true.values, said.values, strict=True)
-        for row in found[match_boxes(found[:, :4], boxes[:, :4], boxes[:, 4] == 1) == FALSE][:3]
+        for path, boxes, detections in zip(paths, true.values, predicted.values, strict=True)
+        for row in detections[
+            match_boxes(detections[:, :4], boxes[:, :4], boxes[:, 4] == 1) == FALSE
+        ][:3]
     ]
     for path, row in sorted(false, key=lambda item: -item[1][4]):
         frame = complex(*box_centres(row[:4])), complex(box_sizes(row[:4]))

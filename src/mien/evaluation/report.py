@@ -31,7 +31,7 @@ def write_report(audit: Audit, path: Path) -> None:
         _folded("Tables for each label", [table_html(table) for table in shown if table.detail]),
         _gallery(
             "Reliability",
-            "How often a stated probability came true. Honest points lie on the diagonal, and "
+            "How often a predicted probability came true. Honest points lie on the diagonal, and "
             "larger ones hold more faces.",
             plots,
         ),
@@ -56,18 +56,20 @@ def _gallery(title: str, hint: str, figures: list[str]) -> str:
 
 
 def _plot(name: str, scores: Scores) -> str:
-    points = [(100 * stated, 100 - 100 * true, count) for stated, true, count in scores.reliability]
+    points = [
+        (100 * predicted, 100 - 100 * true, count) for predicted, true, count in scores.reliability
+    ]
     line = " ".join(f"{x:.1f},{y:.1f}" for x, y, _ in points)
     dots = "".join(
         f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{1.2 + 4 * (count / scores.count) ** 0.5:.1f}">'
-        f"<title>stated {x:.0f}%, true {100 - y:.0f}%, {count:,} faces</title></circle>"
+        f"<title>predicted {x:.0f}%, true {100 - y:.0f}%, {count:,} faces</title></circle>"
         for x, y, count in points
     )
     return (
         '<figure><svg viewBox="-16 -7 124 124" role=img '
         f'aria-label="Reliability of {escape(name)}">'
         '<path class=axis d="M0 0H100V100H0ZM0 100L100 0"/>'
-        '<text x=50 y=112>stated</text><text x=-50 y=-7 transform="rotate(-90)">came true</text>'
+        '<text x=50 y=112>predicted</text><text x=-50 y=-7 transform="rotate(-90)">came true</text>'
         "<text x=-5 y=110>0</text><text x=100 y=112>1</text><text x=-9 y=4>1</text>"
         f'<polyline points="{line}"/>{dots}</svg><figcaption><b>{escape(name)}</b>'
         f"error {scores.figures['calibration_error'].value:.1%}</figcaption></figure>"

@@ -39,28 +39,28 @@ def has_answer(label: Label) -> Array:
     return metrics.single_top(label.values) if label.kind == "classes" else label.known
 
 
-def score(true: Label, said: Label, weights: Array) -> tuple[Scores, Measures] | None:
+def score(true: Label, predicted: Label, weights: Array) -> tuple[Scores, Measures] | None:
     """The scores over the faces that have a right answer, or None if none has."""
     rows = has_answer(true)
     if not rows.all():
-        true, said, weights = true.take(rows), said.take(rows), weights[:, rows]
+        true, predicted, weights = true.take(rows), predicted.take(rows), weights[:, rows]
     count = int(rows.sum())
     if not count:
         return None
     if true.kind in ("yes_no", "classes"):
-        return _score_choices(true, said, weights)
+        return _score_choices(true, predicted, weights)
     if true.kind == "years":
-        years, low, high = said.values.T
+        years, low, high = predicted.values.T
         inside = (low <= true.values) & (true.values <= high)
         measures = {
             "error_years": Resampled(metrics.mean(abs(years - true.values), weights)),
             "interval_coverage": Resampled(metrics.mean(inside, weights), count),
         }
     elif true.kind == "points":
-        errors = metrics.landmark_errors(said.values, true.values)
+        errors = metrics.landmark_errors(predicted.values, true.values)
         measures = {"nme": Resampled(metrics.mean(errors, weights))}
     else:
-        measures = _score_boxes(true, said, weights)
+        measures = _score_boxes(true, predicted, weights)
     return (Scores(count, figures(measures)), measures) if measures else None
 
 
@@ -86,10 +86,10 @@ def as_choice(label: Label) -> Label:
     return Label("classes", np.c_[1 - label.values, label.values], ("no", "yes"))
 
 
-def _score_choices(true: Label, said: Label, weights: Array) -> tuple[Scores, Measures]:
+def _score_choices(true: Label, predicted: Label, weights: Array) -> tuple[Scores, Measures]:
     yes_no, classes = true.kind == "yes_no", as_choice(true).classes
-    right, chances = as_choice(true).values.argmax(axis=1), as_choice(said).values
-    chosen, count = chances.argmax(axis=1), len(right)
+    right, probabilities = as_choice(true).values.argmax(axis=1), as_choice(predicted).values
+    chosen, count = probabilities.argmax(axis=1), len(right)
     matrix = metrics.confusion(right, chosen, len(classes), weights)
     hits, actual, claimed = (
         matrix.diagonal(axis1=1, axis2=2),
@@ -99,8 +99,10 @@ def _score_choices(true: Label, said: Label, weights: Array) -> tuple[Scores, Me
     present = np.flatnonzero(actual[0])
     # F1 and precision are those of "yes", or the mean over the classes that occur.
     judged = present[present == 1] if yes_no else present
-    happened, stated = (
-        (right == 1, chances[:, 1]) if yes_no else (right == chosen, chances.max(axis=1))
+    happened, predicted = (
+        (right == 1, probabilities[:, 1])
+        if yes_no
+        else (right == chosen, probabilities.max(axis=1))
     )
 
     def over(chosen_classes: Array, values: list[Array]) -> Resampled:
@@ -116,25 +118,26 @@ def _score_choices(true: Label, said: Label, weights: Array) -> tuple[Scores, Me
         "balanced_accuracy": over(present, [part.values for part in recall.values()]),
         "f1": over(judged, [2 * hits[:, c] / (actual[:, c] + claimed[:, c]) for c in judged]),
         "average_precision": over(
-            judged, [metrics.average_precision(right == c, chances[:, c], weights) for c in judged]
+            judged,
+            [metrics.average_precision(right == c, probabilities[:, c], weights) for c in judged],
         ),
-        "calibration_error": Resampled(metrics.calibration_error(happened, stated, weights)),
+        "calibration_error": Resampled(metrics.calibration_error(happened, predicted, weights)),
     }
     counts = {
         classes[c]: dict(zip(classes, matrix[0, c].round().astype(int).tolist(), strict=True))
         for c in present
     }
-    curve = metrics.reliability(happened, stated)
+    curve = metrics.reliability(happened, predicted)
     return Scores(count, figures(measures), figures(recall), counts, curve), measures
 
 
-def _score_boxes(true: Label, said: Label, weights: Array) -> Measures:
+def _score_boxes(true: Label, predicted: Label, weights: Array) -> Measures:
     """The official lists where the set has them, or else every valid box."""
     listed = not np.isnan(np.concatenate(list(true.values))).any()
     measures = {}
     for subset in SUBSETS[1:] if listed else SUBSETS[:1]:
         counted = [boxes[:, 4 + SUBSETS.index(subset)] == 1 for boxes in true.values]
         if faces := sum(flags.sum() for flags in counted):
-            areas = detection_ap(list(said.values), list(true.values), counted, weights)
+            areas = detection_ap(list(predicted.values), list(true.values), counted, weights)
             measures[f"ap_{subset}"] = Resampled(areas, faces)
     return measures

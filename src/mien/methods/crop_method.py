@@ -22,7 +22,7 @@ def cut_face(picture: Picture, frames: Array, crop: Crop) -> Array:
 
 
 class CropMethod(Method):
-    """It needs only a face's frame, so a study of many variants finds the faces once."""
+    """It needs only a face's frame, so many variants can share one pass of the detector."""
 
     @abstractmethod
     def patch(self) -> Crop:

@@ -1,4 +1,4 @@
-"""What every method shares: finding faces, probabilities, calibration and the model file."""
+"""What every method shares: detecting faces, probabilities, calibration and the model file."""
 
 import os
 from abc import ABC, abstractmethod
@@ -16,8 +16,8 @@ from mien.analysis.analyzer import Analyzer
 from mien.analysis.describer import Description
 from mien.datasets import Dataset, Label
 from mien.datasets.dataset import column
+from mien.datasets.describing import describe_dataset
 from mien.errors import DatasetError, UsageError
-from mien.evaluation.survey import survey
 from mien.geometry import Array
 from mien.media.picture import Picture
 from mien.media.sources import Source
@@ -58,18 +58,18 @@ class Method(CheckedSettings, ClassifierMixin, BaseEstimator, ABC):  # type: ign
     seed: int
 
     def prepare(self, X: Inputs) -> list[Example]:
-        """Find the faces once, for pictures that will be used several times."""
+        """Detect the faces once, for pictures that will be used several times."""
         items: list[Any] = list(X)
         if all(isinstance(item, Example) for item in items):
             return items
         self.check_settings()
         pictures = Dataset("", column(items), column(""), {}, cropped=self.cropped, official=False)
-        found = survey(pictures, Analyzer(), self.example)
-        if found.left_out:
+        described = describe_dataset(pictures, Analyzer(), self.example)
+        if described.left_out:
             raise DatasetError(
-                f"{found.left_out[0]} ({len(found.left_out):,} pictures give no face)"
+                f"{described.left_out[0]} ({len(described.left_out):,} pictures give no face)"
             )
-        return found.taken
+        return described.taken
 
     def example(self, picture: Picture, description: Description) -> Example:
         digest = picture_hash(picture.name) if picture.name else b""
@@ -118,23 +118,23 @@ class Method(CheckedSettings, ClassifierMixin, BaseEstimator, ABC):  # type: ign
         check_is_fitted(self, "heads_")
         return self._logits([example.values for example in self.prepare(X)])
 
-    def chances(self, logits: Array) -> dict[str, Array]:
+    def calibrated_probabilities(self, logits: Array) -> dict[str, Array]:
         calibrated = calibrated_logits(self.heads_, {OUTPUT: logits})
         return {head.name: probabilities(head.kind, calibrated[head.name]) for head in self.heads_}
 
     def predict_proba(self, X: Inputs) -> Any:
         """(faces, classes) or, after fitting a mapping, such an array for each name."""
-        chances = self.chances(self.logits(X))
-        return chances[_ONLY_LABEL] if hasattr(self, "classes_") else chances
+        by_label = self.calibrated_probabilities(self.logits(X))
+        return by_label[_ONLY_LABEL] if hasattr(self, "classes_") else by_label
 
     def predict(self, X: Inputs) -> Any:
-        chances = self.predict_proba(X)
+        predicted = self.predict_proba(X)
         if hasattr(self, "classes_"):
-            return self.classes_[chances.argmax(axis=1)]
+            return self.classes_[predicted.argmax(axis=1)]
         return {
-            head.name: chances[head.name][:, 0] > 0.5
+            head.name: predicted[head.name][:, 0] > 0.5
             if head.kind == "yes_no"
-            else np.array(head.labels)[chances[head.name].argmax(axis=1)]
+            else np.array(head.labels)[predicted[head.name].argmax(axis=1)]
             for head in self.heads_
         }
 

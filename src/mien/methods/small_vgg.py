@@ -91,7 +91,7 @@ class SmallVGG(NeuralMethod):
 
 
 class VGG(nn.Module):
-    """From RGB bytes to logits. The text's last sigmoid lies in the loss and the probabilities."""
+    """From RGB bytes to logits. The thesis's last sigmoid lies outside, in the loss."""
 
     def __init__(self, blocks: int, dropout: bool, size: int, logits: int) -> None:
         super().__init__()

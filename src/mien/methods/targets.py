@@ -27,7 +27,7 @@ def as_matrix(labels: Mapping[str, Label]) -> Array:
     return np.column_stack([label.values for label in labels.values()]).astype(np.float32)
 
 
-def chances(heads: Sequence[OutputHead], logits: Array) -> Array:
+def raw_probabilities(heads: Sequence[OutputHead], logits: Array) -> Array:
     """The uncalibrated probability of each column."""
     every = sigmoid(logits)
     for head in heads:
@@ -38,11 +38,15 @@ def chances(heads: Sequence[OutputHead], logits: Array) -> Array:
 
 def log_loss(heads: Sequence[OutputHead], logits: Array, targets: Array) -> tuple[float, Array]:
     """The summed cross-entropy over known targets, and its gradient by the logits."""
-    known, true, stated = ~np.isnan(targets), np.nan_to_num(targets), chances(heads, logits)
+    known, true, predicted = (
+        ~np.isnan(targets),
+        np.nan_to_num(targets),
+        raw_probabilities(heads, logits),
+    )
     losses = np.logaddexp(0, logits) - true * logits
     for head in heads:
         if head.kind == "classes":
             part = logits[:, head.columns]
             surprise = np.logaddexp.reduce(part, axis=1, keepdims=True) - part
             losses[:, head.columns] = true[:, head.columns] * surprise
-    return float(losses.sum(where=known, dtype=float)), (stated - true) * known
+    return float(losses.sum(where=known, dtype=float)), (predicted - true) * known

@@ -15,15 +15,15 @@ from sklearn.base import clone
 from mien.analysis.analyzer import Analyzer
 from mien.datasets import Dataset, read_dataset
 from mien.datasets.dataset import column
+from mien.datasets.describing import LeftOut, Progress, describe_dataset, no_progress, require_any
 from mien.errors import UsageError
 from mien.evaluation.answers import as_labels
 from mien.evaluation.audit import Audit, audit
-from mien.evaluation.survey import LeftOut, Progress, no_progress, survey
 from mien.geometry import Array
-from mien.methods.checks import check_examples, choose_labels
 from mien.methods.head import Head
+from mien.methods.hold_out import HoldOut, check_splits, is_split, plan
+from mien.methods.label_checks import check_examples, choose_labels
 from mien.methods.method import Method
-from mien.methods.plans import HoldOut, check_splits, is_split, plan
 from mien.methods.splits import copies, linked_groups, sharing
 from mien.methods.targets import as_matrix
 from mien.models.card import Card
@@ -66,13 +66,13 @@ def train(
     check_examples(dataset, "pictures")
     method = clone(method).set_params(cropped=dataset.cropped)
 
-    found = survey(dataset, Analyzer(), method.example, progress)
-    found.require_faces(left_out)
-    faces = dataset.take(found.rows)
-    examples = column(found.taken)
+    described = describe_dataset(dataset, Analyzer(), method.example, progress)
+    require_any(len(described.rows), described.left_out + left_out)
+    faces = dataset.take(described.rows)
+    examples = column(described.taken)
     alike = linked_groups(len(faces), copies([example.fingerprint for example in examples]))
     kept = ~_leaking(faces, alike)
-    left_out += [*found.left_out, *(LeftOut(path, LEAKING) for path in faces.paths[~kept])]
+    left_out += [*described.left_out, *(LeftOut(path, LEAKING) for path in faces.paths[~kept])]
     faces = faces.take(kept)
     links = chain(sharing(alike[kept]), sharing(faces.groups.get("identity", ())))
     groups = linked_groups(len(faces), links)
@@ -83,9 +83,11 @@ def train(
     outcome = run.hold_out(chosen) if isinstance(chosen, HoldOut) else run.cross_validate(chosen)
     card = outcome.model.save(output, dataset)
     run.clear()
-    said = as_labels(card.heads, outcome.chances)
-    pairs = {name: (label.take(outcome.rows), said[name]) for name, label in faces.labels.items()}
-    frames = found.frames[kept][outcome.rows]
+    predicted = as_labels(card.heads, outcome.probabilities)
+    pairs = {
+        name: (label.take(outcome.rows), predicted[name]) for name, label in faces.labels.items()
+    }
+    frames = described.frames[kept][outcome.rows]
     return card, audit(output.name, outcome.basis, faces, outcome.rows, frames, pairs, left_out)
 
 
@@ -99,11 +101,11 @@ def _leaking(faces: Dataset, alike: Array) -> Array:
 
 @dataclass(frozen=True)
 class _Outcome:
-    """`chances` are answers for `rows` that were reached without those rows' labels."""
+    """`probabilities` are answers for `rows` that were reached without those rows' labels."""
 
     model: Method
     rows: Array
-    chances: dict[str, Array]
+    probabilities: dict[str, Array]
     basis: str
 
 
@@ -140,18 +142,20 @@ class _Run:
         everything, rows = np.arange(len(fold_of)), np.concatenate(parts)
         logits = np.empty_like(as_matrix(self.faces.labels))
         for number, held in enumerate(parts, 1):
-            trial = self._fit(np.delete(everything, held), f"fold {number} of {len(parts)}")
-            logits[held] = trial.logits(self.examples[held])
+            fitted = self._fit(np.delete(everything, held), f"fold {number} of {len(parts)}")
+            logits[held] = fitted.logits(self.examples[held])
         model = self._fit(everything, "the model")
         answers = []
         # Each fold is calibrated by the others, so that its calibration error is honest too.
         for held in parts:
             others = np.delete(everything, held)
             model.calibrate_logits(logits[others], self.faces.take(others).labels)
-            answers.append(model.chances(logits[held]))
-        chances = {name: np.concatenate([part[name] for part in answers]) for name in answers[0]}
+            answers.append(model.calibrated_probabilities(logits[held]))
+        probabilities = {
+            name: np.concatenate([part[name] for part in answers]) for name in answers[0]
+        }
         model.calibrate_logits(logits, self.faces.labels)
-        return _Outcome(model, rows, chances, f"cross-validated in {len(parts)} folds")
+        return _Outcome(model, rows, probabilities, f"cross-validated in {len(parts)} folds")
 
     def _fit(self, rows: Array, name: str) -> Method:
         log.info("fitting %s on %s faces", name, f"{len(rows):,}")

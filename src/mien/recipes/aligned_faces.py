@@ -5,7 +5,7 @@ import numpy as np
 from mien.analysis.detector import Detector
 from mien.analysis.settings import Settings
 from mien.datasets import Dataset
-from mien.evaluation.subjects import find_subject
+from mien.datasets.main_face import find_main_face
 from mien.geometry import Array, Crop, face_frames
 from mien.media.crop import cut_all
 from mien.media.picture import Picture
@@ -34,7 +34,7 @@ def aligned_faces(workspace: Workspace, name: str, split: str) -> LabelledFaces:
                 found = detector.detect(picture, Settings(min_score=_CROWD_SCORE))
                 frames = face_frames(found.points)
                 return frames[abs(frames[:, 1]) >= _LEAST_CROWD_FACE]
-            subject = find_subject(detector, picture, dataset, row)
+            subject = find_main_face(detector, picture, dataset, row)
             return np.zeros((0, 2)) if isinstance(subject, str) else face_frames(subject.points)
 
     def locate() -> dict[str, Array]:

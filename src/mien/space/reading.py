@@ -11,12 +11,11 @@ from typing import TypeVar
 import numpy as np
 
 from mien.analysis.analyzer import Analyzer
-from mien.analysis.settings import Settings
 from mien.datasets import Dataset, read_photos
+from mien.datasets.describing import UNREADABLE, LeftOut, Progress, no_progress
 from mien.datasets.landmark_files import check_counts, landmark_file, read_landmarks
+from mien.datasets.main_face import find_main_face
 from mien.errors import DatasetError, PictureError, UsageError
-from mien.evaluation.subjects import NO_FACE, NO_MAIN_FACE
-from mien.evaluation.survey import UNREADABLE, LeftOut, Progress, no_progress
 from mien.geometry import Array, Crop
 from mien.media.crop import cut, fine_enough
 from mien.media.picture import Picture
@@ -32,7 +31,6 @@ Taken = TypeVar("Taken")
 MISMATCHED = "mismatched landmarks"
 # All faces are held in memory, where a fit needs about 15 bytes a pixel.
 MOST_PIXELS = 10**9
-_MAIN_LEAD = 1.5
 _LEAST_EXTENT = 2
 
 
@@ -52,7 +50,7 @@ class FaceReader:
     left_out: list[LeftOut] = field(default_factory=list)
 
     def faces(self, data: Data, size: int = 128, points: int | None = None) -> Faces:
-        """The faces of a photo, a folder, a CSV file or a data set, level and of one size.
+        """The faces of a photo, a folder, a CSV file or a data set, aligned and of one size.
 
         `points` is the number of landmarks that they must have.
         """
@@ -87,14 +85,16 @@ class FaceReader:
             name = str(dataset.paths[row])
             try:
                 with Picture(name) as picture:
-                    if row not in given:
-                        assert analyzer
-                        found = _find_landmarks(analyzer, picture, dataset)
-                    elif problem := _misfit(found := given[row], picture.size):
-                        return LeftOut(name, MISMATCHED, f"{MISMATCHED}: {problem}")
-                    if isinstance(found, str):
-                        return LeftOut(name, found)
-                    return row, take(picture, found)
+                    if row in given:
+                        if problem := _misfit(given[row], picture.size):
+                            return LeftOut(name, MISMATCHED, f"{MISMATCHED}: {problem}")
+                        return row, take(picture, given[row])
+                    assert analyzer
+                    main = find_main_face(analyzer.detector, picture, dataset, row)
+                    if isinstance(main, str):
+                        return LeftOut(name, main)
+                    description = analyzer.describer.describe(picture, main.points)
+                    return row, take(picture, description.landmarks[0])
             except PictureError as error:
                 return LeftOut(name, UNREADABLE, str(error))
 
@@ -143,15 +143,3 @@ def _misfit(landmarks: Array, size: tuple[int, int]) -> str:
     if np.ptp(landmarks, axis=0).min() < _LEAST_EXTENT:
         return "they enclose no face; they must be in pixels"
     return ""
-
-
-def _find_landmarks(analyzer: Analyzer, picture: Picture, dataset: Dataset) -> Array | str:
-    """Those of the large and central face, or the reason that there are none."""
-    found = analyzer.detector.detect(picture, Settings(cropped=dataset.cropped))
-    if not len(found):
-        return NO_FACE
-    prominence = found.prominence(*picture.size)
-    if not dataset.official and (_MAIN_LEAD * prominence > prominence.max()).sum() > 1:
-        return NO_MAIN_FACE
-    main = found[prominence.argmax(axis=0, keepdims=True)]
-    return analyzer.describer.describe(picture, main.points).landmarks[0]

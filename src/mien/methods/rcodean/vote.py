@@ -83,9 +83,9 @@ class Vote(nn.Module):
     def forward(self, logits: Tensor) -> Tensor:
         features = self.weighing(logits[:, self._regions])
         scores = self.network(features)[0], self.forest(features), self.svm(features)
-        first, second, third = said = [self._margins(score) for score in scores]
+        first, second, third = predicted = [self._margins(score) for score in scores]
         if self.voter in VOTERS:
-            return said[VOTERS.index(self.voter)]
+            return predicted[VOTERS.index(self.voter)]
         return first.minimum(second).maximum(first.maximum(second).minimum(third))
 
     def _margins(self, scores: Tensor) -> Tensor:

@@ -1,7 +1,4 @@
-"""Autoencoders, which stand wherever the linear models do.
-
-Only fitting needs PyTorch: a fitted one holds its two halves as ONNX graphs.
-"""
+"""Autoencoders, which stand wherever the linear models do. Only fitting needs PyTorch."""
 
 from functools import lru_cache
 from pathlib import Path

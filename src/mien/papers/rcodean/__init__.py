@@ -2,33 +2,33 @@
 
 from collections.abc import Iterator
 
-from mien.experiments.baselines import RESNET, pretrained_resnet
-from mien.experiments.publishing import Block, Plate, table
-from mien.experiments.rcodean import charts, paper
-from mien.experiments.rcodean.runs import BASELINES, READINGS, RETRAINED, SEEDS, SHARES, Runs
-from mien.experiments.samples import find_sample
-from mien.experiments.study import Study
-from mien.experiments.trials import Figures, milliseconds_a_face, percent, spread
+from mien.papers.aligned_faces import align_faces
+from mien.papers.baselines import RESNET, pretrained_resnet
+from mien.papers.experiment import Experiment
+from mien.papers.measuring import Figures, milliseconds_a_face, percent, spread
+from mien.papers.page import Block, Plate, table
+from mien.papers.rcodean import charts, paper
+from mien.papers.rcodean.runs import BASELINES, READINGS, RETRAINED, SEEDS, SHARES, Runs
 
 TITLE = "R-Codean, ours beside the paper's"
 
 
-def run(study: Study) -> Iterator[Block]:
-    datasets = [study.dataset("celeba"), study.optional_dataset("lfw")]
-    sets = [Runs(study, find_sample(study, dataset)) for dataset in datasets if dataset]
-    yield from _means(study, sets)
+def run(experiment: Experiment) -> Iterator[Block]:
+    datasets = [experiment.dataset("celeba"), experiment.optional_dataset("lfw")]
+    sets = [Runs(experiment, align_faces(experiment, dataset)) for dataset in datasets if dataset]
+    yield from _means(experiment, sets)
     yield from _attributes(sets[0])
     yield from _ablations(sets[0])
     yield from _readings(sets[0])
     yield from _insight(sets[0])
 
 
-def _means(study: Study, sets: list[Runs]) -> Iterator[Block]:
+def _means(experiment: Experiment, sets: list[Runs]) -> Iterator[Block]:
     results = {"R-Codean": [runs.headline() for runs in sets]}
     results["R-Codean, on the baselines' budget"] = [
         runs.changed("seed 1", {"seed": 1}) for runs in sets
     ]
-    has_resnet = _has_resnet(study)
+    has_resnet = _has_resnet(experiment)
     for name in BASELINES:
         if has_resnet or "ResNet" not in name:
             results[name] = [runs.baseline(name) for runs in sets]
@@ -47,8 +47,8 @@ def _means(study: Study, sets: list[Runs]) -> Iterator[Block]:
             f"{name}: 64 x 64 grey pixels of {runs.headline()['faces']:,} training faces. "
             f"R-Codean: {_budget(runs, small=False)}. Baselines: {_budget(runs, small=True)}."
         )
-    path = study.out / sets[0].model_file
-    cost = study.result(
+    path = experiment.out / sets[0].model_file
+    cost = experiment.result(
         "time", lambda: {"ms": milliseconds_a_face(path), "bytes": path.stat().st_size}
     )
     yield (
@@ -59,11 +59,11 @@ def _means(study: Study, sets: list[Runs]) -> Iterator[Block]:
     )
 
 
-def _has_resnet(study: Study) -> bool:
+def _has_resnet(experiment: Experiment) -> bool:
     try:
         pretrained_resnet()
     except OSError:
-        study.note(f"Skipped: the ResNet baselines, since timm could not download {RESNET}.")
+        experiment.note(f"Skipped: the ResNet baselines, since timm could not download {RESNET}.")
         return False
     return True
 

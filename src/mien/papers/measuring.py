@@ -1,4 +1,4 @@
-"""Training one method on a sample, and the figures that a table needs of it."""
+"""Training one method on aligned faces, and the figures that a table needs of it."""
 
 import time
 from collections.abc import Sequence
@@ -11,11 +11,11 @@ import numpy as np
 
 from mien.evaluation.layout import cell
 from mien.evaluation.metrics import Figure
-from mien.experiments.samples import MEAN, Sample
-from mien.experiments.study import Study
 from mien.geometry import Array
 from mien.methods.crop_method import CropMethod
 from mien.models.model import Model
+from mien.papers.aligned_faces import MEAN, AlignedFaces
+from mien.papers.experiment import Experiment
 
 # What `figures` gives, as it comes back from JSON.
 Figures = dict[str, Any]
@@ -23,21 +23,23 @@ Figures = dict[str, Any]
 _TIMED_RUNS = 25
 
 
-def trial(study: Study, name: str, method: CropMethod, sample: Sample, keep: str = "") -> Figures:
+def fit_and_measure(
+    experiment: Experiment, name: str, method: CropMethod, sample: AlignedFaces, keep: str = ""
+) -> Figures:
     """Fit on "train", calibrate on "val", and measure on "test". `keep` names a model file."""
 
     def compute() -> Figures:
         train, val, test = map(sample.split, ("train", "val", "test"))
-        method.fit(train.examples(method), train.labels, train.groups, study.checkpoint(name))
+        method.fit(train.examples(method), train.labels, train.groups, experiment.checkpoint(name))
         method.calibrate(val.examples(method), val.labels)
         if keep:
-            method.save(study.out / keep, sample.dataset)
+            method.save(experiment.out / keep, sample.dataset)
         return figures(method, test) | {"held out": figures(method, val)["accuracy"]}
 
-    return study.result(name, compute)
+    return experiment.result(name, compute)
 
 
-def figures(method: CropMethod, sample: Sample, logits: Array | None = None) -> Figures:
+def figures(method: CropMethod, sample: AlignedFaces, logits: Array | None = None) -> Figures:
     """Each mean figure with its interval, and under "labels" the accuracy of each label."""
     scores = sample.scores(
         method, method.logits(sample.examples(method)) if logits is None else logits

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from mien.experiments.publishing import Block, Plate, table
-from mien.experiments.samples import Sample, find_sample
-from mien.experiments.side_by_side import LABEL, draw_answers
-from mien.experiments.study import Study, slug
-from mien.experiments.trials import Figures, figures, milliseconds_a_face, percent
 from mien.methods.pixel_boost import PixelBoost
 from mien.methods.pixel_boost.comparisons import CANDIDATES
 from mien.methods.small_vgg import SmallVGG
+from mien.papers.aligned_faces import AlignedFaces, align_faces
+from mien.papers.experiment import Experiment, slug
+from mien.papers.measuring import Figures, figures, milliseconds_a_face, percent
+from mien.papers.page import Block, Plate, table
+from mien.papers.side_by_side import LABEL, draw_answers
 
-TITLE = "Pixel comparisons and small VGG networks, ours beside the text's"
+TITLE = "Pixel comparisons and small VGG networks, ours beside the thesis's"
 
 _BOOST = "AdaBoost on pixel comparisons"
-# Each row's settings for a network, and the text's accuracy and milliseconds.
+# Each row's settings for a network, and the thesis's accuracy and milliseconds.
 _ROWS: dict[str, tuple[dict[str, Any], str, str]] = {
     _BOOST: ({}, "86.2%", "0.03"),
     "architecture 1": ({"architecture": 1, "dropout": False}, "86.5%", "6"),
@@ -35,88 +35,96 @@ _SEARCH_FACES = 10_000
 _SEARCH_ROUNDS = 500
 
 
-def run(study: Study) -> Iterator[Block]:
-    datasets = [study.dataset("celeba"), study.optional_dataset("utkface")]
-    samples = [find_sample(study, dataset).only(LABEL) for dataset in datasets if dataset]
+def run(experiment: Experiment) -> Iterator[Block]:
+    datasets = [experiment.dataset("celeba"), experiment.optional_dataset("utkface")]
+    samples = [align_faces(experiment, dataset).only(LABEL) for dataset in datasets if dataset]
     main = samples[0]
     results = {
-        sample.dataset.name: {row: _trial(study, row, sample, sample is main) for row in _ROWS}
+        sample.dataset.name: {
+            row: _measure_row(experiment, row, sample, sample is main) for row in _ROWS
+        }
         for sample in samples
     }
     kept = results[main.dataset.name]
     for name, rows in results.items():
         yield table(
             f"Accuracy and time on {name}",
-            ["approach", "accuracy", "the text's accuracy", "ms a face", "the text's ms"],
+            ["approach", "accuracy", "the thesis's accuracy", "ms a face", "the thesis's ms"],
             [
                 [row, percent(rows[row]), accuracy, f"{kept[row]['ms']:.3f}", milliseconds]
                 for row, (_, accuracy, milliseconds) in _ROWS.items()
             ],
         )
-    yield _conditions(study)
+    yield _conditions(experiment)
     yield from _stages({name: rows[_BOOST]["staged"] for name, rows in results.items()})
     yield Plate(
         "The chosen pixel pairs",
-        PixelBoost.load(_model_file(study, _BOOST)).draw_pairs(),
+        PixelBoost.load(_model_file(experiment, _BOOST)).draw_pairs(),
         f"On the mean training face of {main.dataset.name}. A thicker line has a larger vote.",
     )
-    yield from _searches(study, main)
-    if study.photo:
+    yield from _searches(experiment, main)
+    if experiment.photo:
         best = max(list(_ROWS)[1:], key=lambda row: kept[row]["validation"])
         yield Plate(
             "The two classifiers on a photo",
-            draw_answers(study.photo, *(_model_file(study, row) for row in (_BOOST, best))),
+            draw_answers(
+                experiment.photo, *(_model_file(experiment, row) for row in (_BOOST, best))
+            ),
             f"Circles are {_BOOST}. Squares are {best}, the best network on the validation faces. "
             "Blue is male and pink is female, each with its probability.",
         )
 
 
-def _booster(study: Study) -> PixelBoost:
-    return PixelBoost(comparisons=50 if study.quick else 1000, balanced=True)
+def _booster(experiment: Experiment) -> PixelBoost:
+    return PixelBoost(comparisons=50 if experiment.quick else 1000, balanced=True)
 
 
-def _network(study: Study) -> SmallVGG:
-    return SmallVGG(device=study.device).set_params(**_QUICK_NETWORK if study.quick else {})
+def _network(experiment: Experiment) -> SmallVGG:
+    return SmallVGG(device=experiment.device).set_params(
+        **_QUICK_NETWORK if experiment.quick else {}
+    )
 
 
-def _model_file(study: Study, row: str) -> Path:
-    return study.out / f"{slug(row)}.onnx"
+def _model_file(experiment: Experiment, row: str) -> Path:
+    return experiment.out / f"{slug(row)}.onnx"
 
 
-def _trial(study: Study, row: str, sample: Sample, keep: bool) -> Figures:
+def _measure_row(experiment: Experiment, row: str, sample: AlignedFaces, keep: bool) -> Figures:
     name = f"{row} on {sample.dataset.name}"
-    method = _booster(study) if row == _BOOST else _network(study).set_params(**_ROWS[row][0])
+    method = (
+        _booster(experiment) if row == _BOOST else _network(experiment).set_params(**_ROWS[row][0])
+    )
 
     def compute() -> Figures:
         train, val, test = map(sample.split, ("train", "val", "test"))
-        method.fit(train.examples(method), train.labels, checkpoint=study.checkpoint(name))
+        method.fit(train.examples(method), train.labels, checkpoint=experiment.checkpoint(name))
         logits = method.logits(val.examples(method))
         result = figures(method.calibrate_logits(logits, val.labels), test)
         result["validation"] = figures(method, val, logits)["labels"][LABEL]
         if isinstance(method, PixelBoost):
             result["staged"] = _staged(method, test)
         if keep:
-            method.save(_model_file(study, row), sample.dataset)
-            result["ms"] = milliseconds_a_face(_model_file(study, row))
+            method.save(_model_file(experiment, row), sample.dataset)
+            result["ms"] = milliseconds_a_face(_model_file(experiment, row))
         return result
 
-    return study.result(name, compute)
+    return experiment.result(name, compute)
 
 
-def _staged(method: PixelBoost, sample: Sample) -> list[float]:
+def _staged(method: PixelBoost, sample: AlignedFaces) -> list[float]:
     true = sample.labels[LABEL].values == 1
     stages = method.staged_predict(sample.examples(method))
-    return [float(np.mean(said[LABEL] == true)) for said in stages]
+    return [float(np.mean(predicted[LABEL] == true)) for predicted in stages]
 
 
-def _conditions(study: Study) -> str:
-    booster, network = _booster(study), _network(study)
+def _conditions(experiment: Experiment) -> str:
+    booster, network = _booster(experiment), _network(experiment)
     return (
         f"AdaBoost has {booster.comparisons:,} comparisons, each the best of "
         f"{booster.candidates:,} random candidates. The networks see {network.size} x "
-        f"{network.size} grey pixels for {network.epochs:g} epochs of plain SGD. The text's "
+        f"{network.size} grey pixels for {network.epochs:g} epochs of plain SGD. The thesis's "
         "accuracy is on its own data, which it does not name. Our time is that of the model file "
-        "on one crop and one core, and does not depend on the training data. The text's is on an "
+        "on one crop and one core, and does not depend on the training data. The thesis's is on an "
         "i7-4510U for AdaBoost and on a GTX 660 for the networks."
     )
 
@@ -134,20 +142,20 @@ def _stages(curves: Mapping[str, list[float]]) -> Iterator[Block]:
     )
 
 
-def _searches(study: Study, sample: Sample) -> Iterator[Block]:
+def _searches(experiment: Experiment, sample: AlignedFaces) -> Iterator[Block]:
     train, test = sample.split("train"), sample.split("test")
     train = train.take(np.random.default_rng(0).permutation(len(train))[:_SEARCH_FACES])
 
     def search(candidates: int) -> Figures:
         name = f"search of {candidates} candidates"
-        method = _booster(study).set_params(candidates=candidates)
+        method = _booster(experiment).set_params(candidates=candidates)
 
         def compute() -> Figures:
             faces = train.examples(method)
             # The first search of a process includes compiling it.
             method.set_params(comparisons=1).fit(faces, train.labels)
             method.set_params(
-                comparisons=10 if study.quick else _SEARCH_ROUNDS,
+                comparisons=10 if experiment.quick else _SEARCH_ROUNDS,
                 exhaustive=candidates == CANDIDATES,
             )
             # With a checkpoint, a resumed run would time only what was left.
@@ -155,7 +163,7 @@ def _searches(study: Study, sample: Sample) -> Iterator[Block]:
             method.fit(faces, train.labels)
             return {"seconds": time.process_time() - started, "staged": _staged(method, test)}
 
-        return study.result(name, compute)
+        return experiment.result(name, compute)
 
     results = {f"{count:,}" + " (all)" * (count == CANDIDATES): search(count) for count in _SUBSETS}
     curves = {name: result["staged"] for name, result in results.items()}

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mien.experiments.baselines import AlexNet, PlainSqueezeNet
-from mien.experiments.publishing import Block, table
-from mien.experiments.samples import Sample, find_sample
-from mien.experiments.study import Study
-from mien.experiments.trials import Figures, milliseconds_a_face, percent, trial
 from mien.methods.squeezenet import SqueezeNet, capped
+from mien.papers.aligned_faces import AlignedFaces, align_faces
+from mien.papers.baselines import AlexNet, PlainSqueezeNet
+from mien.papers.experiment import Experiment
+from mien.papers.measuring import Figures, fit_and_measure, milliseconds_a_face, percent
+from mien.papers.page import Block, table
 
 TITLE = "The enhanced SqueezeNet, ours beside the paper's"
 
@@ -31,16 +31,16 @@ _EXPRESSION: dict[str, Any] = {"framing": "face", "size": 48, "width": 0.5, "epo
 _QUICK: dict[str, Any] = {"width": 0.125, "batch_size": 4, "epochs": 0.1}
 
 
-def run(study: Study) -> Iterator[Block]:
-    celeba = find_sample(study, study.dataset("celeba"))
+def run(experiment: Experiment) -> Iterator[Block]:
+    celeba = align_faces(experiment, experiment.dataset("celeba"))
     expressions = [
-        find_sample(study, dataset).only("expression")
-        for dataset in map(study.optional_dataset, ("ferplus", "affectnet"))
+        align_faces(experiment, dataset).only("expression")
+        for dataset in map(experiment.optional_dataset, ("ferplus", "affectnet"))
         if dataset
     ]
-    result = attribute_trial(study, celeba)
-    path = study.out / "squeezenet.onnx"
-    time = study.result("time on CelebA", lambda: {"ms": milliseconds_a_face(path)})["ms"]
+    result = measure_attributes(experiment, celeba)
+    path = experiment.out / "squeezenet.onnx"
+    time = experiment.result("time on CelebA", lambda: {"ms": milliseconds_a_face(path)})["ms"]
     yield table(
         "CelebA",
         ["model", "mean accuracy", "paper", "calibration error", "ms a face"],
@@ -54,9 +54,12 @@ def run(study: Study) -> Iterator[Block]:
             ]
         ],
     )
-    yield _budget(_attribute_method(study), len(celeba.split("train"))) + " The paper had 162,770."
+    yield (
+        _budget(_attribute_method(experiment), len(celeba.split("train")))
+        + " The paper had 162,770."
+    )
     for sample in expressions:
-        yield from _compare(study, sample)
+        yield from _compare(experiment, sample)
     yield table(
         "CelebA by attribute",
         ["attribute", "accuracy"],
@@ -64,39 +67,45 @@ def run(study: Study) -> Iterator[Block]:
     )
 
 
-def attribute_trial(study: Study, celeba: Sample) -> Figures:
-    return trial(study, "CelebA", _attribute_method(study), celeba, keep="squeezenet.onnx")
+def measure_attributes(experiment: Experiment, celeba: AlignedFaces) -> Figures:
+    return fit_and_measure(
+        experiment, "CelebA", _attribute_method(experiment), celeba, keep="squeezenet.onnx"
+    )
 
 
-def expression_trial(study: Study, sample: Sample, model: str, rate: float) -> Figures:
-    method = _expression_method(study, sample, model).set_params(learning_rate=rate)
-    return trial(study, f"{sample.dataset.name} {model} rate {rate}", method, sample)
+def measure_expression(
+    experiment: Experiment, sample: AlignedFaces, model: str, rate: float
+) -> Figures:
+    method = _expression_method(experiment, sample, model).set_params(learning_rate=rate)
+    return fit_and_measure(experiment, f"{sample.dataset.name} {model} rate {rate}", method, sample)
 
 
-def _attribute_method(study: Study) -> SqueezeNet:
-    settings = _ATTRIBUTES | (_QUICK if study.quick else {})
-    return SqueezeNet(**settings, mirror=True, device=study.device)
+def _attribute_method(experiment: Experiment) -> SqueezeNet:
+    settings = _ATTRIBUTES | (_QUICK if experiment.quick else {})
+    return SqueezeNet(**settings, mirror=True, device=experiment.device)
 
 
-def _expression_method(study: Study, sample: Sample, model: str) -> SqueezeNet:
+def _expression_method(experiment: Experiment, sample: AlignedFaces, model: str) -> SqueezeNet:
     kind, own, _ = MODELS[model]
     # AffectNet's test classes are equally common, unlike those of its training set.
     settings: dict[str, Any] = _EXPRESSION | {"undo_cap": not _is_affectnet(sample), **own}
-    return kind(**settings | (_QUICK if study.quick else {}), mirror=True, device=study.device)
+    return kind(
+        **settings | (_QUICK if experiment.quick else {}), mirror=True, device=experiment.device
+    )
 
 
-def _compare(study: Study, sample: Sample) -> Iterator[Block]:
+def _compare(experiment: Experiment, sample: AlignedFaces) -> Iterator[Block]:
     headers = ["model", "accuracy", "mean recall", "rate", "million parameters", "ms a face"]
     rows: list[list[str | tuple[str, str]]] = []
     for model, (kind, _, paper) in MODELS.items():
-        rates = _RATES[:1] if kind is SqueezeNet or study.quick else _RATES
-        results = {rate: expression_trial(study, sample, model, rate) for rate in rates}
+        rates = _RATES[:1] if kind is SqueezeNet or experiment.quick else _RATES
+        results = {rate: measure_expression(experiment, sample, model, rate) for rate in rates}
         rate, result = max(results.items(), key=lambda item: item[1]["held out"])
-        cost = _cost(study, sample, model)
+        cost = _cost(experiment, sample, model)
         rows.append([model, percent(result), percent(result, "balanced_accuracy"), f"{rate:g}"])
         rows[-1] += [f"{cost['parameters'] / 1e6:.2f}", f"{cost['ms']:.2f}"]
         rows[-1] += [paper] * _is_affectnet(sample)
-    name, method = sample.dataset.name, _expression_method(study, sample, _ENHANCED)
+    name, method = sample.dataset.name, _expression_method(experiment, sample, _ENHANCED)
     yield table(f"Expression on {name}", headers + ["paper"] * _is_affectnet(sample), rows)
     faces = capped(sample.split("train").labels["expression"], method.class_cap, method.seed)
     yield (
@@ -108,11 +117,11 @@ def _compare(study: Study, sample: Sample) -> Iterator[Block]:
         yield "The paper's figures are for AffectNet, and cannot be compared with these."
 
 
-def _cost(study: Study, sample: Sample, model: str) -> Figures:
+def _cost(experiment: Experiment, sample: AlignedFaces, model: str) -> Figures:
     """Neither figure depends on what has been learnt, so the shortest fit serves."""
 
     def compute() -> Figures:
-        method = _expression_method(study, sample, model).set_params(epochs=1e-9, batch_size=2)
+        method = _expression_method(experiment, sample, model).set_params(epochs=1e-9, batch_size=2)
         few = sample.split("train").take(slice(50))
         method.fit(few.examples(method), few.labels)
         with tempfile.TemporaryDirectory() as folder:
@@ -123,7 +132,7 @@ def _cost(study: Study, sample: Sample, model: str) -> Figures:
             "parameters": sum(p.numel() for p in method.network_.parameters()),
         }
 
-    return study.result(f"cost of {model} on {sample.dataset.name}", compute)
+    return experiment.result(f"cost of {model} on {sample.dataset.name}", compute)
 
 
 def _budget(method: SqueezeNet, faces: int) -> str:
@@ -133,5 +142,5 @@ def _budget(method: SqueezeNet, faces: int) -> str:
     )
 
 
-def _is_affectnet(sample: Sample) -> bool:
+def _is_affectnet(sample: AlignedFaces) -> bool:
     return sample.dataset.name == "AffectNet"

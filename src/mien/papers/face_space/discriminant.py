@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from mien.experiments.face_space.linear import Models
-from mien.experiments.publishing import Block, Plate, table
-from mien.experiments.study import Study
 from mien.geometry import Array
+from mien.papers.experiment import Experiment
+from mien.papers.face_space.linear import Models
+from mien.papers.page import Block, Plate, table
 from mien.space.classes import sides
 from mien.space.faces import Faces, as_bytes
 from mien.space.fisher import discriminate, fisher, fisher_face
@@ -31,7 +31,7 @@ _ROWS = (
 )
 
 
-def blocks(study: Study, models: Models, faces: Faces) -> Iterator[Block]:
+def blocks(experiment: Experiment, models: Models, faces: Faces) -> Iterator[Block]:
     assert faces.dataset
     male, splits = sides(faces.dataset, MALE) == 1, faces.dataset.splits
     train, test = np.flatnonzero(splits == "train"), np.flatnonzero(splits == "test")
@@ -43,8 +43,8 @@ def blocks(study: Study, models: Models, faces: Faces) -> Iterator[Block]:
 
     own = _accuracies(models, faces, male, train, test)
     others = [
-        study.result(f"random split {seed}", partial(at_random, seed))
-        for seed in range(_QUICK_SPLITS if study.quick else _SPLITS)
+        experiment.result(f"random split {seed}", partial(at_random, seed))
+        for seed in range(_QUICK_SPLITS if experiment.quick else _SPLITS)
     ]
 
     def spread(row: str) -> tuple[str, str]:
@@ -71,8 +71,8 @@ def blocks(study: Study, models: Models, faces: Faces) -> Iterator[Block]:
         "From 50 eigenfaces with no alignment. Brightness speaks for male where this is light, "
         "and for female where it is dark.",
     )
-    found, figure = discriminate(models.grey, faces, MALE), Figure(figsize=(6.5, 5))
-    draw_plane(figure.subplots(), found)
+    discrimination, figure = discriminate(models.grey, faces, MALE), Figure(figsize=(6.5, 5))
+    draw_plane(figure.subplots(), discrimination)
     yield Plate(
         "Fig. 3-2: appearance against geometry",
         figure,

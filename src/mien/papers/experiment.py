@@ -1,4 +1,4 @@
-"""One run of an experiment: its data, and the finished parts that a resumed run skips."""
+"""One run of a paper's experiment: its data, and the finished parts that a resumed run skips."""
 
 import json
 import logging
@@ -11,8 +11,8 @@ from typing import Any
 
 from mien.cache import cached_arrays
 from mien.datasets import Dataset, read_dataset
+from mien.datasets.describing import Progress, no_progress
 from mien.errors import DatasetError, UsageError
-from mien.evaluation.survey import Progress, no_progress
 from mien.files import replacing
 from mien.geometry import Array
 
@@ -23,7 +23,7 @@ _WORK = "work"
 
 
 @dataclass
-class Study:
+class Experiment:
     """`data` holds the sets, each in a folder of its own. `notes` go at the top of the page."""
 
     name: str

@@ -3,9 +3,9 @@
 import shutil
 from collections.abc import Iterator
 
-from mien.experiments.face_space.linear import SHOWN, Models
-from mien.experiments.publishing import Block, Plate, table
-from mien.experiments.study import Study
+from mien.papers.experiment import Experiment
+from mien.papers.face_space.linear import SHOWN, Models
+from mien.papers.page import Block, Plate, table
 from mien.space.autoencoders import AppearanceAutoencoder, ShapeAutoencoder
 from mien.space.autoencoders.variation import with_mirror_images
 from mien.space.coder import Part
@@ -20,11 +20,11 @@ _QUICK_STEPS = 4
 _TRAVERSED = 4
 
 
-def blocks(study: Study, models: Models, train: Faces, test: Faces) -> Iterator[Block]:
+def blocks(experiment: Experiment, models: Models, train: Faces, test: Faces) -> Iterator[Block]:
     spaces = {
         "colour PCA": models.colour,
-        "autoencoder": _fitted(study, "autoencoder", train, 0.0),
-        f"dropout {_DROPOUT}": _fitted(study, "autoencoder with dropout", train, _DROPOUT),
+        "autoencoder": _fitted(experiment, "autoencoder", train, 0.0),
+        f"dropout {_DROPOUT}": _fitted(experiment, "autoencoder with dropout", train, _DROPOUT),
     }
     seen, unseen = models.colour.textures(train), models.colour.textures(test)
 
@@ -74,12 +74,12 @@ def blocks(study: Study, models: Models, train: Faces, test: Faces) -> Iterator[
     )
 
 
-def _fitted(study: Study, name: str, train: Faces, dropout: float) -> FaceSpace:
-    path, checkpoint = study.file(name, ".space"), study.checkpoint(name)
+def _fitted(experiment: Experiment, name: str, train: Faces, dropout: float) -> FaceSpace:
+    path, checkpoint = experiment.file(name, ".space"), experiment.checkpoint(name)
     if not path.exists():
-        steps = _QUICK_STEPS if study.quick else None
-        shape = ShapeAutoencoder(steps=steps, device=study.device)
-        appearance = AppearanceAutoencoder(dropout=dropout, steps=steps, device=study.device)
+        steps = _QUICK_STEPS if experiment.quick else None
+        shape = ShapeAutoencoder(steps=steps, device=experiment.device)
+        appearance = AppearanceAutoencoder(dropout=dropout, steps=steps, device=experiment.device)
         save(FaceSpace(shape, appearance, masked=False).fit(train, checkpoint=checkpoint), path)
     shutil.rmtree(checkpoint.parent, ignore_errors=True)
     return load(path)

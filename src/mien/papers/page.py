@@ -14,8 +14,8 @@ from PIL import Image
 
 from mien.evaluation.layout import Table
 from mien.evaluation.page import table_html, write_page
-from mien.experiments.study import PAGE, Study, slug
 from mien.files import replacing
+from mien.papers.experiment import PAGE, Experiment, slug
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,15 @@ def table(
     return Table(title, list(headers), cells)
 
 
-def publish(study: Study) -> Path:
-    """Run what is left of an opened study, and write its page."""
-    experiment = importlib.import_module(f"{__package__}.{study.name.replace('-', '_')}")
-    if study.quick:
-        study.note("A quick run: it shows that the code works, and its figures mean little.")
-    sections = [_written(block, study.out) for block in experiment.run(study)]
-    notes = [f"<p class=hint>{escape(note)}</p>" for note in study.notes]
-    write_page(study.out / PAGE, experiment.TITLE, [*notes, *sections])
-    return study.out / PAGE
+def publish(experiment: Experiment) -> Path:
+    """Run what is left of an opened experiment, and write its page."""
+    paper = importlib.import_module(f"{__package__}.{experiment.name.replace('-', '_')}")
+    if experiment.quick:
+        experiment.note("A quick run: it shows that the code works, and its figures mean little.")
+    sections = [_written(block, experiment.out) for block in paper.run(experiment)]
+    notes = [f"<p class=hint>{escape(note)}</p>" for note in experiment.notes]
+    write_page(experiment.out / PAGE, paper.TITLE, [*notes, *sections])
+    return experiment.out / PAGE
 
 
 def _written(block: Block, folder: Path) -> str:

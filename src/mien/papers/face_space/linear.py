@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from matplotlib.figure import Figure
 
-from mien.experiments.publishing import Block, Plate, table
 from mien.geometry import Array
+from mien.papers.page import Block, Plate, table
 from mien.space.coder import Coder, Items
 from mien.space.combined import FaceSpace
 from mien.space.faces import Faces, pixel_error, shape_error, value_channel

@@ -1,4 +1,4 @@
-"""A data set's faces, found once and then cut and scored for any number of methods."""
+"""A data set's faces, aligned once and then cut and scored for any number of methods."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -7,17 +7,17 @@ import numpy as np
 
 from mien.analysis.analyzer import Analyzer
 from mien.datasets import Dataset, Label
+from mien.datasets.describing import describe_dataset, require_any
 from mien.evaluation.answers import as_labels
 from mien.evaluation.metrics import resample_weights
 from mien.evaluation.scoring import Scores, mean_scores, score
-from mien.evaluation.survey import survey
-from mien.experiments.study import Study
 from mien.geometry import Array
 from mien.media.picture import Picture
 from mien.methods.crop_method import CropMethod
+from mien.methods.hold_out import is_split, plan
 from mien.methods.method import Example, Method
-from mien.methods.plans import is_split, plan
 from mien.methods.splits import folds
+from mien.papers.experiment import Experiment
 from mien.parallel import ordered_map
 
 MEAN = "mean"
@@ -27,7 +27,7 @@ _FIFTHS = np.array(["train", "train", "train", "val", "test"], object)
 
 
 @dataclass(frozen=True)
-class Sample:
+class AlignedFaces:
     """Labelled faces, each in its frame."""
 
     dataset: Dataset
@@ -48,13 +48,13 @@ class Sample:
         people = self.dataset.groups.get("identity", self.dataset.paths)
         return np.unique(people, return_inverse=True)[1]
 
-    def take(self, rows: Array | slice) -> "Sample":
+    def take(self, rows: Array | slice) -> "AlignedFaces":
         return replace(self, dataset=self.dataset.take(rows), frames=self.frames[rows])
 
-    def split(self, name: str) -> "Sample":
+    def split(self, name: str) -> "AlignedFaces":
         return self.take(self.dataset.splits == name)
 
-    def only(self, *names: str) -> "Sample":
+    def only(self, *names: str) -> "AlignedFaces":
         """With these labels alone, and the faces that have one of them."""
         labels = {name: self.labels[name] for name in names}
         known = np.any([label.known for label in labels.values()], axis=0)
@@ -75,39 +75,41 @@ class Sample:
 
     def scores(self, method: Method, logits: Array) -> dict[str, Scores]:
         """The figures of each label, and their `MEAN`, from a method's logits for these faces."""
-        said, weights = (
-            as_labels(method.heads_, method.chances(logits)),
+        predicted, weights = (
+            as_labels(method.heads_, method.calibrated_probabilities(logits)),
             resample_weights(self.groups),
         )
         scored = {
             name: part
             for name, true in self.labels.items()
-            if (part := score(true, said[name], weights))
+            if (part := score(true, predicted[name], weights))
         }
         means = mean_scores(list(scored.values()))
         return {name: scores for name, (scores, _) in scored.items()} | {MEAN: means}
 
 
-def find_sample(study: Study, dataset: Dataset) -> Sample:
-    """The faces that our pipeline finds, each in "train", "val" or "test"."""
-    dataset = dataset.spread(_MOST_QUICK_PICTURES) if study.quick else dataset
+def align_faces(experiment: Experiment, dataset: Dataset) -> AlignedFaces:
+    """The faces that our pipeline detects, each in "train", "val" or "test"."""
+    dataset = dataset.spread(_MOST_QUICK_PICTURES) if experiment.quick else dataset
 
-    def locate() -> dict[str, Array]:
-        found = survey(dataset, Analyzer(), lambda picture, description: None, study.progress)
-        found.require_faces(())
-        return {"rows": found.rows, "frames": found.frames}
+    def align() -> dict[str, Array]:
+        described = describe_dataset(
+            dataset, Analyzer(), lambda picture, description: None, experiment.progress
+        )
+        require_any(len(described.rows), described.left_out)
+        return {"rows": described.rows, "frames": described.frames}
 
-    located = study.arrays(f"faces of {len(dataset)} {dataset.name} pictures", locate)
-    sample = Sample(dataset.take(located["rows"]), located["frames"])
+    aligned = experiment.arrays(f"faces of {len(dataset)} {dataset.name} pictures", align)
+    sample = AlignedFaces(dataset.take(aligned["rows"]), aligned["frames"])
     sample = replace(sample, dataset=replace(sample.dataset, splits=_splits(sample)))
     counts = ", ".join(f"{len(sample.split(name)):,} {name}" for name in ("train", "val", "test"))
     own = "its own split" if is_split(dataset) else "split here"
     missed = len(dataset) - len(sample)
-    study.note(f"{dataset.name}, {own}: {counts}; {missed:,} pictures gave no face.")
+    experiment.note(f"{dataset.name}, {own}: {counts}; {missed:,} pictures gave no face.")
     return sample
 
 
-def _splits(sample: Sample) -> Array:
+def _splits(sample: AlignedFaces) -> Array:
     choices = {name: label for name, label in sample.labels.items() if label.kind != "years"}
     if not is_split(sample.dataset):
         return _FIFTHS[folds(choices, sample.groups, len(_FIFTHS), seed=0)]

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from mien.experiments.samples import Sample
 from mien.geometry import Array
 from mien.methods.rcodean import RCodean
 from mien.methods.rcodean.regions import CORNERS, MARGIN, PATCH, SIDE
+from mien.papers.aligned_faces import AlignedFaces
 
 _MEAN_FACES = 200
 
@@ -37,7 +37,7 @@ def share_curve(ours: Mapping[float, float], paper: Mapping[float, float]) -> Fi
     return figure
 
 
-def weight_maps(sample: Sample, weights: Sequence[Sequence[float]]) -> Figure:
+def weight_maps(sample: AlignedFaces, weights: Sequence[Sequence[float]]) -> Figure:
     mean_face = np.mean(_grey_faces(sample.take(slice(_MEAN_FACES))), axis=0)
     covers = np.zeros((len(CORNERS), SIDE, SIDE))
     for cover, (left, top) in zip(covers, CORNERS, strict=True):
@@ -54,7 +54,7 @@ def weight_maps(sample: Sample, weights: Sequence[Sequence[float]]) -> Figure:
     return figure
 
 
-def mistake_grid(test: Sample, mistakes: Mapping[str, Sequence[Sequence[int]]]) -> Figure:
+def mistake_grid(test: AlignedFaces, mistakes: Mapping[str, Sequence[Sequence[int]]]) -> Figure:
     figure = Figure((10, 1.3 * len(mistakes)), layout="constrained")
     most = max(len(rows) for kinds in mistakes.values() for rows in kinds) or 1
     for kind, half in enumerate(figure.subfigures(1, 2, squeeze=False)[0]):
@@ -70,6 +70,6 @@ def mistake_grid(test: Sample, mistakes: Mapping[str, Sequence[Sequence[int]]]) 
     return figure
 
 
-def _grey_faces(sample: Sample) -> list[Array]:
+def _grey_faces(sample: AlignedFaces) -> list[Array]:
     inner = slice(MARGIN, -MARGIN)
     return [example.values[inner, inner].mean(axis=2) for example in sample.examples(RCodean())]

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from mien.errors import DatasetError, PictureError
-from mien.experiments.face_space import discriminant, linear, neural
-from mien.experiments.publishing import Block, table
-from mien.experiments.study import Study
 from mien.geometry import Array
 from mien.media.picture import Picture
+from mien.papers.experiment import Experiment
+from mien.papers.face_space import discriminant, linear, neural
+from mien.papers.page import Block, table
 from mien.space.classes import sides
 from mien.space.faces import Faces
 
@@ -18,21 +18,19 @@ TITLE = "Face space: PCA, autoencoders and Fisher's discriminant"
 _QUICK_FACES = 100
 
 
-def run(study: Study) -> Iterator[Block]:
-    dataset = study.dataset("ucla_faces")
+def run(experiment: Experiment) -> Iterator[Block]:
+    folder, dataset = experiment.data / "ucla_faces", experiment.dataset("ucla_faces")
     if not {"landmarks", "sex"} <= set(dataset.labels):
-        raise DatasetError(
-            f"{study.data / 'ucla_faces'} needs images, landmarks, male_images and female_images"
-        )
+        raise DatasetError(f"{folder} needs images, landmarks, male_images and female_images")
     dataset = dataset.take(dataset.labels["sex"].known)
-    dataset = dataset.spread(_QUICK_FACES) if study.quick else dataset
+    dataset = dataset.spread(_QUICK_FACES) if experiment.quick else dataset
     pictures = [_pixels(path) for path in dataset.paths]
     if len({picture.shape for picture in pictures}) > 1:
-        raise DatasetError(f"the pictures of {study.data / 'ucla_faces'} differ in size")
+        raise DatasetError(f"the pictures of {folder} differ in size")
     faces = Faces(np.stack(pictures), dataset.labels["landmarks"].values, dataset)
     train, test = faces[dataset.splits == "train"], faces[dataset.splits == "test"]
     if not len(test):
-        raise DatasetError(f"{study.data / 'ucla_faces'} has no test split")
+        raise DatasetError(f"{folder} has no test split")
     males = int(sides(dataset, discriminant.MALE).sum())
     height, width = faces.pictures.shape[1:3]
 
@@ -56,8 +54,8 @@ def run(study: Study) -> Iterator[Block]:
         ],
     )
     yield from linear.blocks(models, test)
-    yield from neural.blocks(study, models, train, test)
-    yield from discriminant.blocks(study, models, faces)
+    yield from neural.blocks(experiment, models, train, test)
+    yield from discriminant.blocks(experiment, models, faces)
 
 
 def _pixels(path: str) -> Array:

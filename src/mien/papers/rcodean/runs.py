@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from mien.experiments import baselines
-from mien.experiments.samples import Sample
-from mien.experiments.study import Study
-from mien.experiments.trials import Figures, figures, trial
 from mien.geometry import Array
 from mien.methods.rcodean import RCodean
 from mien.methods.splits import folds
 from mien.methods.targets import as_matrix
+from mien.papers import baselines
+from mien.papers.aligned_faces import AlignedFaces
+from mien.papers.experiment import Experiment
+from mien.papers.measuring import Figures, figures, fit_and_measure
 
 Settings = dict[str, Any]
 
@@ -60,28 +60,28 @@ _MISTAKES_OF_A_KIND = 4
 
 @dataclass(frozen=True)
 class Runs:
-    study: Study
-    sample: Sample
+    experiment: Experiment
+    sample: AlignedFaces
 
     def settings(self, small: bool) -> Settings:
         """Those of the headline, or the smaller budget that all other runs share."""
         budget = _SMALL if small else {name: RCodean().get_params()[name] for name in _SMALL}
-        budget = _QUICK if self.study.quick else budget
+        budget = _QUICK if self.experiment.quick else budget
         more = _MORE_EPOCHS.get(self.sample.dataset.name, 1)
         epochs = {name: more * budget[name] for name in ("autoencoder_epochs", "epochs")}
-        return budget | epochs | {"mirror": True, "device": self.study.device}
+        return budget | epochs | {"mirror": True, "device": self.experiment.device}
 
     def headline(self) -> Figures:
         def compute() -> Figures:
             method, result = self._fit("headline", self.settings(small=False))
-            method.save(self.study.out / self.model_file, self.sample.dataset)
+            method.save(self.experiment.out / self.model_file, self.sample.dataset)
             test = self.sample.split("test")
             return result | {
                 "weights": method.region_weights_.T.tolist(),
                 "mistakes": _mistakes(test, method.logits(test.examples(method))),
             }
 
-        return self.study.result(self._name("headline"), compute)
+        return self.experiment.result(self._name("headline"), compute)
 
     def whole(self) -> Figures:
         """The pipeline on the smaller budget, and under "rows" what needs only another vote."""
@@ -97,19 +97,19 @@ class Runs:
                 rows[name] = figures(method.fit_vote(val.examples(method), val.labels), test)
             return result | {"rows": rows}
 
-        return self.study.result(self._name("whole"), compute)
+        return self.experiment.result(self._name("whole"), compute)
 
     def changed(self, name: str, changes: Settings, share: float = 1.0) -> Figures:
         settings = self.settings(small=True) | changes
-        if self.study.quick:
+        if self.experiment.quick:
             settings["width"] = min(settings["width"], 2 * _QUICK["width"])
         # A smaller share of the faces gets as many steps.
         settings |= {key: settings[key] / share for key in ("autoencoder_epochs", "epochs")}
-        return self.study.result(self._name(name), lambda: self._fit(name, settings, share)[1])
+        return self.experiment.result(self._name(name), lambda: self._fit(name, settings, share)[1])
 
     def baseline(self, name: str) -> Figures:
         method = BASELINES[name](**self.settings(small=True))
-        return trial(self.study, self._name(name), method, self.sample)
+        return fit_and_measure(self.experiment, self._name(name), method, self.sample)
 
     @property
     def model_file(self) -> str:
@@ -119,8 +119,8 @@ class Runs:
         train, val, test = map(self.sample.split, ("train", "val", "test"))
         apart = folds(train.labels, train.groups, _PARTS, seed=0) == _PARTS - 1
         train, val, held = _part(train.take(~apart), share), _part(val, share), train.take(apart)
-        method = RCodean(**settings | (_QUICK_VOTE if self.study.quick else {}))
-        checkpoint = self.study.checkpoint(self._name(name))
+        method = RCodean(**settings | (_QUICK_VOTE if self.experiment.quick else {}))
+        checkpoint = self.experiment.checkpoint(self._name(name))
         method.fit_regions(train.examples(method), train.labels, checkpoint)
         method.fit_vote(val.examples(method), val.labels)
         method.calibrate(held.examples(method), held.labels)
@@ -131,21 +131,21 @@ class Runs:
         return f"{self.sample.dataset.name} {run}"
 
 
-def _part(sample: Sample, share: float) -> Sample:
+def _part(sample: AlignedFaces, share: float) -> AlignedFaces:
     rows = np.random.default_rng(0).permutation(len(sample))
     return sample.take(rows[: ceil(share * len(sample))])
 
 
-def _mistakes(test: Sample, logits: Array) -> dict[str, list[list[int]]]:
+def _mistakes(test: AlignedFaces, logits: Array) -> dict[str, list[list[int]]]:
     """For some attributes, the rows of the surest false positives and false negatives."""
     wrongness = logits * (1 - 2 * as_matrix(test.labels))
-    found = {}
+    rows = {}
     for name in _SHOWN:
         column = list(test.labels).index(name)
         ranked = np.argsort(-wrongness[:, column])
         ranked = ranked[wrongness[ranked, column] > 0]
-        said_yes = logits[ranked, column] > 0
-        found[name] = [
-            ranked[kind][:_MISTAKES_OF_A_KIND].tolist() for kind in (said_yes, ~said_yes)
+        predicted_yes = logits[ranked, column] > 0
+        rows[name] = [
+            ranked[kind][:_MISTAKES_OF_A_KIND].tolist() for kind in (predicted_yes, ~predicted_yes)
         ]
-    return found
+    return rows
