@@ -57,6 +57,13 @@ def test_ferplus_shares_votes_and_drops_non_faces(tmp_path):
     assert classes_of(label) == ["happiness", None]
 
 
+def test_ferplus_majority_is_over_half_of_the_repeated_votes(tmp_path):
+    votes = ["5,5,0,0,0,0,0,0,0,0", "5,4,1,0,0,0,0,0,0,0", "5,3,0,0,0,0,0,0,2,0"]
+    rows = "".join(f"a.png,box,{row}\n" for row in votes)
+    lay_out(tmp_path, {"FER2013Test/label.csv": rows, "FER2013Test/a.png": None})
+    assert read_dataset(tmp_path).labels["expression"].has_majority.tolist() == [False, True, False]
+
+
 def test_utkface_keeps_ethnic_group_out_of_the_labels(tmp_path):
     names = ["25_0_2_20170116174525125.jpg.chip.jpg", "39_1_20170116174525125.jpg.chip.jpg"]
     files = {f"UTKFace/{name}": None for name in names}

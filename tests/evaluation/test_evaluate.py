@@ -1,8 +1,10 @@
 import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
+from scipy.io import savemat
 
 import mien
 from helpers import ASTRONAUT, FIRST_FORMAT
@@ -40,6 +42,29 @@ def test_figures_groups_and_misses(run, labels):
     assert audit["by"]["site"]["missed"] == {HOSTILE: 1}
     assert sorted(mistake["source"][-5:] for mistake in audit["mistakes"]) == ["4.jpg", "5.jpg"]
     assert "site, notes" in audit["notes"][0]
+
+
+def test_two_columns_cross(labels):
+    (crossed,) = evaluate(labels, by=["Site + smiling"]).by.values()
+    assert {name: scores["smiling"].count for name, scores in crossed.groups.items() if scores} == {
+        "a, yes": 4, f"{HOSTILE}, no": 2
+    }  # fmt: skip
+    assert crossed.missed == {f"{HOSTILE}, yes": 1}
+
+
+def test_aflw2000_counts_a_missed_face_against_its_group(tmp_path, astronaut, face):
+    pictures = {5: astronaut, -10: Image.new("RGB", astronaut.size), 80: Image.new("RGB", (9, 9))}
+    for number, (yaw, picture) in enumerate(pictures.items()):
+        picture.save(tmp_path / f"image0000{number}.jpg")
+        marks = {"Pose_Para": np.radians([0, yaw, 0]), "pt3d_68": np.transpose(face.landmarks)}
+        savemat(tmp_path / f"image0000{number}.mat", marks)
+    audit = evaluate(tmp_path, by=["yaw"])
+    assert audit.evaluated == 1
+    assert {
+        name: scores["landmarks"].figures["within_8_percent"].value
+        for name, scores in audit.by["yaw"].groups.items()
+    } == {"0-30": 0.5, "60+": 0}
+    assert audit.labels["landmarks"].figures["nme_inner"].value < 0.02
 
 
 def test_an_unreadable_picture_is_counted_and_sets_the_status(run, labels):

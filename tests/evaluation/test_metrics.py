@@ -18,6 +18,10 @@ def scored(true, predicted, units=None):
     return score(true, predicted, resample_weights(units))[0]
 
 
+def values_of(scores):
+    return {name: figure.value for name, figure in scores.figures.items()}
+
+
 def yes_no(values):
     return Label("yes_no", np.array(values, float))
 
@@ -81,6 +85,30 @@ def test_age_and_landmark_figures():
         scored(Label("points", true), Label("points", true + np.array([3, 4]))).figures["nme"].value
         == 0.05
     )
+
+
+def test_age_bands_take_the_rounded_age():
+    bands = Label("year_bands", np.array([[3.0, 9], [3, 9], [0, 2], [10, 19], [70, 100]]))
+    years = np.array([9.4, 9.6, 17.6, 19, 85])
+    scores = scored(bands, Label("years", np.c_[years, years - 5, years + 5]))
+    assert values_of(scores) == {"band_accuracy": 0.6, "children_called_adults": 0.33333}
+    adults = scored(bands.take(slice(3, 5)), Label("years", np.full((2, 3), 18.0)))
+    assert values_of(adults) == {"band_accuracy": 0.5}
+
+
+def test_projected_landmarks_ignore_the_jaw_and_count_a_miss_as_a_failure():
+    true = np.zeros((3, 68, 2))
+    true[:, 0] = 50, 200
+    predicted = true + np.array([[3, 4], [9, 12], [np.nan] * 2])[:, None]
+    predicted[0, :17] += 99
+    scores = scored(Label("points", true, projected=True), Label("points", predicted))
+    assert (scores.count, values_of(scores)) == (2, {"within_8_percent": 0.33333, "nme_inner": 0.1})
+
+
+def test_the_majority_rule_counts_only_its_faces():
+    true = Label("classes", np.eye(2)[[0, 0, 1]], ("a", "b"), has_majority=np.arange(3) > 0)
+    figures = values_of(scored(true, Label("classes", np.eye(2)[[0, 0, 0]], ("a", "b"))))
+    assert (figures["accuracy"], figures["majority_rule_accuracy"]) == (0.66667, 0.5)
 
 
 def test_average_precision_of_boxes_by_hand():

@@ -26,7 +26,10 @@ from mien.errors import needs_extra
     "--split", metavar="S", help="train, val, test or all. Default: test, if the data has it."
 )
 @click.option(
-    "--by", multiple=True, metavar="COLUMN", help="Break each figure down by a column. Repeatable."
+    "--by",
+    multiple=True,
+    metavar="COLUMN",
+    help="Break each figure down by a column, or by two crossed as A+B. Repeatable.",
 )
 @cropped_option
 @report_option

@@ -41,7 +41,10 @@ def read(root: Path) -> Dataset:
         name="AFLW2000",
         paths=picture_paths(files[0].parent, names),
         splits=listed_splits(root, names, column("test" for _ in names)),
-        labels={"landmarks": Label("points", landmarks), "pose": Label("angles", angles)},
+        labels={
+            "landmarks": Label("points", landmarks, projected=True),
+            "pose": Label("angles", angles),
+        },
         groups={"yaw": column(_YAW_BANDS.values())[bands]},
         terms="non-commercial research",
     )

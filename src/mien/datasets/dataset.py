@@ -28,11 +28,16 @@ class Label:
 
     By `kind`: 0 or 1; the share of votes for each of `classes`; an age; the first and last whole
     year of an age band; (68, 2) landmarks; yaw, pitch and roll in degrees; or an array of boxes.
+
+    `projected` landmarks are those of a 3D shape, whose jaw line is not the face's outline.
+    `has_majority` marks the faces that count under a set's own rule for its votes.
     """
 
     kind: Kind
     values: Array
     classes: tuple[str, ...] = ()
+    projected: bool = False
+    has_majority: Array | None = None
 
     @property
     def known(self) -> Array:
@@ -41,7 +46,8 @@ class Label:
         return ~np.any(np.isnan(self.values), axis=tuple(range(1, self.values.ndim)))
 
     def take(self, rows: Array | slice) -> "Label":
-        return replace(self, values=self.values[rows])
+        majority = None if self.has_majority is None else self.has_majority[rows]
+        return replace(self, values=self.values[rows], has_majority=majority)
 
 
 @dataclass(frozen=True)

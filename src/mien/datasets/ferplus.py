@@ -24,15 +24,18 @@ def read(root: Path) -> Dataset:
                     names.append(f"{folder}/{name}")
                     splits.append(split)
                     counts.append(row)
-    votes, doubts = np.split(np.array(counts, np.float32), [len(EXPRESSIONS)], axis=1)
+    every = np.array(counts, np.float32)
+    # The official rule drops single votes, and keeps a face if one class has over half of the rest.
+    majority = every.max(axis=1) > every.sum(axis=1, where=every > 1) / 2
     # The last two columns are "unknown" and "not a face".
+    votes, doubts = np.split(every, [len(EXPRESSIONS)], axis=1)
     votes[doubts.max(axis=1) >= votes.max(axis=1)] = np.nan
     shares = votes / votes.sum(axis=1, keepdims=True)
     return Dataset(
         name="FER+",
         paths=picture_paths(root, names),
         splits=listed_splits(root, names, column(splits)),
-        labels={"expression": Label("classes", shares, EXPRESSIONS)},
+        labels={"expression": Label("classes", shares, EXPRESSIONS, has_majority=majority)},
         terms="labels MIT; pictures from the web",
         cropped=True,
     )

@@ -1,6 +1,7 @@
 """What a model predicts, as labels, and which of a data set's labels each answer can be held to."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -87,14 +88,14 @@ def _pair(
             places = np.eye(len(predicted_classes))[
                 [predicted_classes.index(c) for c in true_classes]
             ]
-            return Label("classes", true.values @ places, predicted.classes), predicted
+            return replace(true, values=true.values @ places, classes=predicted.classes), predicted
     elif true.kind == "yes_no" and name in predicted_classes:
         return true, Label("yes_no", predicted.values[:, predicted_classes.index(name)])
     elif true.kind == "classes" and predicted.kind == "yes_no":
         denials = {f"{word}_{predicted_name}" for word in ("no", "not", "non", "without")}
         if predicted_name in true_classes and set(true_classes) <= {predicted_name, *denials}:
             return Label("yes_no", true.values[:, true_classes.index(predicted_name)]), predicted
-    elif true.kind == predicted.kind and name == predicted_name:
+    elif name == predicted_name and predicted.kind == true.kind.replace("year_bands", "years"):
         return true, predicted
     return None
 

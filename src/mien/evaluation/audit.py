@@ -1,5 +1,6 @@
 """A model's answers held against the true labels: overall, by group, and at their worst."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -67,7 +68,10 @@ def audit(
     left_out: list[LeftOut],
     by: Sequence[str] = (),
 ) -> Audit:
-    """`pairs` holds the true labels and the answers for these `rows` of the data set."""
+    """`pairs` holds the true labels and the predictions for these `rows` of the data set.
+
+    The rows may include pictures whose face was missed, which are predicted as NaN.
+    """
     weights = resample_weights(_units(dataset.take(rows)))
     missed = {item.source for item in left_out if item.missed}
     was_missed = np.fromiter((path in missed for path in dataset.paths), bool)
@@ -86,7 +90,7 @@ def audit(
         model=model,
         data=dataset.name,
         basis=basis,
-        evaluated=len(rows),
+        evaluated=int((~was_missed[rows]).sum()),
         labels=_score_all(pairs, weights),
         by=breakdowns,
         left_out=left_out,
@@ -96,9 +100,13 @@ def audit(
 
 
 def group_column(dataset: Dataset, name: str) -> Array:
-    """Any column or label as text."""
+    """Any column or label as text. `sex+age_band` crosses two."""
     label = dataset.labels.get(name)
-    if label and label.kind in ("yes_no", "classes"):
+    if "+" in name and not label and name not in dataset.groups:
+        parts = [group_column(dataset, part.strip("_")) for part in name.split("+")]
+        return column(map(", ".join, zip(*parts, strict=True)))
+    # A label file's own spelling tells `NA` from an empty cell.
+    if label and (label.kind == "yes_no" or (label.classes and name not in dataset.groups)):
         choice = as_choice(label)
         values = np.where(label.known, column(choice.classes)[choice.values.argmax(axis=1)], "")
     elif name in dataset.groups:
@@ -109,7 +117,9 @@ def group_column(dataset: Dataset, name: str) -> Array:
         values = dataset.splits
     else:
         choices = [
-            key for key, label in dataset.labels.items() if label.kind not in ("points", "boxes")
+            key
+            for key, label in dataset.labels.items()
+            if label.kind in ("yes_no", "classes", "years")
         ]
         names = ", ".join(dict.fromkeys([*dataset.groups, *choices, "split"]))
         raise UsageError(f"{dataset.name} has no column {name!r} to group by; it has {names}")
@@ -127,9 +137,11 @@ def _units(dataset: Dataset) -> Array:
 
 def _members(values: Array) -> dict[str, Array]:
     names, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return dict(
-        zip(names, np.split(np.argsort(inverse, kind="stable"), counts.cumsum()), strict=False)
+    members = zip(
+        names, np.split(np.argsort(inverse, kind="stable"), counts.cumsum()), strict=False
     )
+    # Padded numbers put 3-9 before 10-19.
+    return dict(sorted(members, key=lambda item: re.sub(r"\d+", lambda n: n[0].zfill(9), item[0])))
 
 
 def _score_all(pairs: Pairs, weights: Array) -> dict[str, Scores]:

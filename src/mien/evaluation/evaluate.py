@@ -46,7 +46,7 @@ def evaluate(
         data: class folders, a CSV file, or a known data set.
         model: a model file. Default: the shipped networks.
         split: "train", "val", "test" or "all". Default: "test" if the data has it.
-        by: columns to break each figure down by.
+        by: columns to break each figure down by. "sex+age_band" crosses two.
         cropped: each picture is one face.
     """
     analyzer = Analyzer(models=[model] if model else ())
@@ -71,18 +71,26 @@ def evaluate(
 
     described = describe_dataset(dataset, analyzer, answer, progress)
     require_any(len(described.rows), described.left_out + seen)
+    left_out = seen + described.left_out
+    missed = {item.source for item in left_out if item.missed}
+    rows = np.r_[described.rows, np.flatnonzero([path in missed for path in dataset.paths])]
     answers = {
-        key: np.concatenate([row[key] for row in described.taken]) for key in described.taken[0]
+        key: _padded(np.concatenate([row[key] for row in described.taken]), len(rows))
+        for key in described.taken[0]
     }
-    pairs = pair_up(dataset.take(described.rows).labels, as_labels(heads, answers))
-    result = audit(
-        name, basis, dataset, described.rows, described.frames, pairs, seen + described.left_out, by
-    )
+    pairs = pair_up(dataset.take(rows).labels, as_labels(heads, answers))
+    result = audit(name, basis, dataset, rows, described.frames, pairs, left_out, by)
     if unanswered:
         result.notes.append(
             f"not evaluated, as the model has no such answer: {', '.join(unanswered)}"
         )
     return result
+
+
+def _padded(values: Array, count: int) -> Array:
+    """With NaN for the missed faces, which come last."""
+    missing = np.full((count - len(values), *values.shape[1:]), np.nan, np.float32)
+    return np.concatenate([values, missing])
 
 
 def _choose_split(dataset: Dataset, split: str | None) -> tuple[Dataset, str]:

@@ -12,7 +12,12 @@ _TITLES = {
     "f1": "F1",
     "error_years": "error, years",
     "interval_coverage": "inside the 80% interval",
+    "band_accuracy": "inside the age band",
+    "children_called_adults": "under 10, called 18 or more",
+    "majority_rule_accuracy": "accuracy, official majority rule",
     "nme": "NME",
+    "within_8_percent": "within 8%, missed faces included",
+    "nme_inner": "inner NME, by box size",
     "ap_valid": "AP, every face",
 }
 
@@ -96,6 +101,6 @@ def cell(name: str, figure: Figure | None) -> tuple[str, str]:
         return "-", ""
     if name == "error_years":
         return f"{figure.value:.2f}", f"{figure.low:.2f}-{figure.high:.2f}"
-    digits = 2 if name == "nme" else 1
+    digits = 2 if name.startswith("nme") else 1
     low, high = (f"{100 * end:.{digits}f}" for end in (figure.low, figure.high))
     return f"{figure.value:.{digits}%}", f"{low}-{high}"

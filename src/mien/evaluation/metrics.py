@@ -14,6 +14,7 @@ from mien.geometry import Array
 BINS = 10
 _RESAMPLES = 200
 _Z = 1.96
+_JAW_POINTS = 17
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,14 @@ def mean(values: Array, weights: Array) -> Array:
     return weights @ values.astype(np.float32) / weights.sum(axis=1)
 
 
+def mean_among(values: Array, among: Array, weights: Array) -> Resampled:
+    """The mean over some of the faces, or NaN if there are none. Flags give a proportion."""
+    if not among.any():
+        return Resampled(np.full(len(weights), np.nan))
+    count = int(among.sum()) if values.dtype == bool else None
+    return Resampled(mean(values[among], weights[:, among]), count)
+
+
 def tally(kinds: Array, count: int, weights: Array, values: Array | None = None) -> Array:
     """(resamples, count): the weighted number of faces of each kind, or the sum of their values."""
     values = np.ones(len(kinds)) if values is None else values
@@ -113,6 +122,15 @@ def landmark_errors(predicted: Array, true: Array) -> Array:
     """Each face's mean point distance, over the distance between its outer eye corners."""
     eyes = np.linalg.norm(true[:, 36] - true[:, 45], axis=1)
     return np.linalg.norm(predicted - true, axis=2).mean(axis=1) / eyes
+
+
+def inner_landmark_errors(predicted: Array, true: Array) -> Array:
+    """Each face's mean distance of the inner 51 points, over the size of the box around all 68.
+
+    Unlike the distance between the eyes, that size does not vanish in profile.
+    """
+    sizes = np.sqrt(np.ptp(true, axis=1).prod(axis=1))
+    return np.linalg.norm(predicted - true, axis=2)[:, _JAW_POINTS:].mean(axis=1) / sizes
 
 
 def _bins(predicted: Array) -> Array:

@@ -8,8 +8,7 @@ import numpy as np
 
 from mien.datasets import Label
 from mien.evaluation.detection import FALSE, match_boxes
-from mien.evaluation.metrics import landmark_errors
-from mien.evaluation.scoring import as_choice, has_answer
+from mien.evaluation.scoring import as_choice, has_answer, point_errors
 from mien.geometry import Array, box_centres, box_sizes
 
 _SHOWN = 48
@@ -40,16 +39,21 @@ def worst_mistakes(
 def _ranked(
     name: str, true: Label, predicted: Label, paths: Array, frames: Array
 ) -> Iterator[Mistake]:
-    answerable, true, predicted = has_answer(true), as_choice(true), as_choice(predicted)
+    answerable, true, predicted = (
+        has_answer(true) & predicted.known,
+        as_choice(true),
+        as_choice(predicted),
+    )
     if true.kind == "classes":
         right, chosen = true.values.argmax(axis=1), predicted.values.argmax(axis=1)
         severity = predicted.values.max(axis=1) * (right != chosen)
-    elif true.kind == "years":
+    elif true.kind in ("years", "year_bands"):
+        ages = true.values.reshape(len(paths), -1)
         severity = np.maximum(
-            predicted.values[:, 1] - true.values, true.values - predicted.values[:, 2]
+            predicted.values[:, 1] - ages[:, -1], ages[:, 0] - predicted.values[:, 2]
         )
     else:
-        severity = landmark_errors(predicted.values, true.values)
+        severity = point_errors(true, predicted)
     severity = np.where(answerable, severity, 0)
     for row in np.argsort(-severity, kind="stable")[: (severity > 0).sum()]:
         if true.kind == "classes":
@@ -57,8 +61,11 @@ def _ranked(
                 true.classes[right[row]],
                 f"{predicted.classes[chosen[row]]} {severity[row]:.1%}",
             )
-        elif true.kind == "years":
-            words = f"{true.values[row]:g}", "{:.0f} ({:.0f}-{:.0f})".format(*predicted.values[row])
+        elif true.kind in ("years", "year_bands"):
+            words = (
+                "-".join(f"{age:g}" for age in ages[row]),
+                "{:.0f} ({:.0f}-{:.0f})".format(*predicted.values[row]),
+            )
         else:
             words = "68 points", f"off by {severity[row]:.1%}"
         yield Mistake(paths[row], name, *words, tuple(frames[row].tolist()))

@@ -11,8 +11,8 @@ from mien.evaluation.detection import detection_ap
 from mien.evaluation.metrics import Figure, Resampled
 from mien.geometry import Array
 
-# For these, and no others, lower is better.
-ERRORS = ("calibration_error", "error_years", "nme")
+# The headline figures for which lower is better.
+_ERRORS = ("error_years", "nme")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Scores:
     def merit(self) -> float:
         """The headline figure, signed so that more is better."""
         name, figure = next(iter(self.figures.items()))
-        return -figure.value if name in ERRORS else figure.value
+        return -figure.value if name in _ERRORS else figure.value
 
 
 Measures = dict[str, Resampled]
@@ -40,28 +40,24 @@ def has_answer(label: Label) -> Array:
 
 
 def score(true: Label, predicted: Label, weights: Array) -> tuple[Scores, Measures] | None:
-    """The scores over the faces that have a right answer, or None if none has."""
-    rows = has_answer(true)
+    """The scores over the faces that have a right answer, or None if none has.
+
+    A face that was missed is predicted as NaN. It counts only against projected landmarks.
+    """
+    rows = has_answer(true) & (predicted.known | true.projected)
+    if not rows.any():
+        return None
     if not rows.all():
         true, predicted, weights = true.take(rows), predicted.take(rows), weights[:, rows]
-    count = int(rows.sum())
-    if not count:
-        return None
     if true.kind in ("yes_no", "classes"):
         return _score_choices(true, predicted, weights)
-    if true.kind == "years":
-        years, low, high = predicted.values.T
-        inside = (low <= true.values) & (true.values <= high)
-        measures = {
-            "error_years": Resampled(metrics.mean(abs(years - true.values), weights)),
-            "interval_coverage": Resampled(metrics.mean(inside, weights), count),
-        }
-    elif true.kind == "points":
-        errors = metrics.landmark_errors(predicted.values, true.values)
-        measures = {"nme": Resampled(metrics.mean(errors, weights))}
-    else:
-        measures = _score_boxes(true, predicted, weights)
-    return (Scores(count, figures(measures)), measures) if measures else None
+    measures = _SCORERS[true.kind](true, predicted, weights)
+    return (Scores(int(predicted.known.sum()), figures(measures)), measures) if measures else None
+
+
+def point_errors(true: Label, predicted: Label) -> Array:
+    measure = metrics.inner_landmark_errors if true.projected else metrics.landmark_errors
+    return measure(predicted.values, true.values)
 
 
 def figures(measures: Measures) -> dict[str, Figure]:
@@ -123,12 +119,42 @@ def _score_choices(true: Label, predicted: Label, weights: Array) -> tuple[Score
         ),
         "calibration_error": Resampled(metrics.calibration_error(happened, predicted, weights)),
     }
+    if true.has_majority is not None:
+        hit = right == chosen
+        measures["majority_rule_accuracy"] = metrics.mean_among(hit, true.has_majority, weights)
     counts = {
         classes[c]: dict(zip(classes, matrix[0, c].round().astype(int).tolist(), strict=True))
         for c in present
     }
     curve = metrics.reliability(happened, predicted)
     return Scores(count, figures(measures), figures(recall), counts, curve), measures
+
+
+def _score_years(true: Label, predicted: Label, weights: Array) -> Measures:
+    years, low, high = predicted.values.T
+    inside = (low <= true.values) & (true.values <= high)
+    return {
+        "error_years": Resampled(metrics.mean(abs(years - true.values), weights)),
+        "interval_coverage": Resampled(metrics.mean(inside, weights), len(inside)),
+    }
+
+
+def _score_bands(true: Label, predicted: Label, weights: Array) -> Measures:
+    years, (first, last) = predicted.values[:, 0].round(), true.values.T
+    inside = (first <= years) & (years <= last)
+    return {
+        "band_accuracy": Resampled(metrics.mean(inside, weights), len(inside)),
+        "children_called_adults": metrics.mean_among(years >= 18, last < 10, weights),
+    }
+
+
+def _score_points(true: Label, predicted: Label, weights: Array) -> Measures:
+    errors = point_errors(true, predicted)
+    mean_error = metrics.mean_among(errors, predicted.known, weights)
+    if not true.projected:
+        return {"nme": mean_error}
+    within = Resampled(metrics.mean(errors <= 0.08, weights), len(errors))
+    return {"within_8_percent": within, "nme_inner": mean_error}
 
 
 def _score_boxes(true: Label, predicted: Label, weights: Array) -> Measures:
@@ -141,3 +167,11 @@ def _score_boxes(true: Label, predicted: Label, weights: Array) -> Measures:
             areas = detection_ap(list(predicted.values), list(true.values), counted, weights)
             measures[f"ap_{subset}"] = Resampled(areas, faces)
     return measures
+
+
+_SCORERS = {
+    "years": _score_years,
+    "year_bands": _score_bands,
+    "points": _score_points,
+    "boxes": _score_boxes,
+}
