@@ -15,6 +15,16 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where CI has the research data, a skip would hide a test that no longer runs."""
+    report = yield
+    in_ci = os.environ.get("CI") == "true" and SHARED.is_dir()
+    if in_ci and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"skipped in CI: {report.longrepr[2]}"
+    return report
+
+
 def shared(part):
     if not (SHARED / part).is_dir():
         pytest.skip(f"needs the research data in ../shared/data/{part}")
