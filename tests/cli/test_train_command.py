@@ -7,9 +7,10 @@ import time
 import pytest
 from PIL import Image
 
+import mien
 from helpers import ASTRONAUT, read_csv
 from mien.datasets import read_dataset
-from mien.methods import hold_out
+from mien.methods import Head, hold_out
 from mien.methods.train import train
 from mien.models.card import picture_hash
 
@@ -82,6 +83,29 @@ def test_a_split_column_is_honoured_and_copies_do_not_cross_it(masks, tmp_path):
     assert 28 <= audit.evaluated <= 30
     assert not card.picture_hashes() & {picture_hash(path) for path, *_ in rows[90:]}
     assert [(head.name, head.kind) for head in card.heads] == [("mask", "yes_no")]
+
+
+def test_a_split_column_does_not_part_an_identity(masks, tmp_path):
+    rows = [
+        (*row, "test" if index >= 30 else "train", index % 36)
+        for index, row in enumerate(rows_of(masks)[:40])
+    ]
+    header, quick = "path,mask,split,identity", Head("face", "last", 10)
+    card, audit = train(write_csv(tmp_path / "l.csv", header, rows), tmp_path / "m.onnx", quick)
+    assert audit.left_out_counts["shows a held-out person"] == 4
+    assert not card.picture_hashes() & {picture_hash(path) for path, *_ in rows[:4]}
+    write_csv(tmp_path / "l.csv", header, [(*row[:3], "ana") for row in rows[20:]])
+    with pytest.raises(mien.DatasetError, match=r"nothing is left .* held-out person"):
+        train(tmp_path / "l.csv", tmp_path / "m.onnx", quick)
+
+
+def test_a_picture_in_two_classes_is_left_out_and_named(masks, tmp_path):
+    shutil.copytree(masks / "others", tmp_path / "sorted")
+    original = min((tmp_path / "sorted" / "mask").iterdir())
+    copy = shutil.copy(original, tmp_path / "sorted" / "no_mask" / "copy.jpg")
+    card, audit = train(tmp_path / "sorted", tmp_path / "m.onnx", Head("face", "last", 10))
+    assert f"{copy}: a copy has another label: {original}" in map(str, audit.left_out)
+    assert picture_hash(original) not in card.picture_hashes()
 
 
 @pytest.mark.parametrize("link", ["copies", "identity"])

@@ -47,6 +47,30 @@ def test_celeba_as_downloaded_with_absent_pictures(tmp_path):
     assert list(dataset.groups["identity"]) == ["7", "9"]
 
 
+def test_celeba_as_kaggle_has_it(tmp_path):
+    files = {
+        "list_attr_celeba.csv": "image_id,Smiling,Male\r\n1.jpg,1,-1\r\n2.jpg,-1,1\r\n",
+        "list_eval_partition.csv": "image_id,partition\r\n1.jpg,0\r\n2.jpg,2\r\n",
+    }
+    files |= {f"img_align_celeba/img_align_celeba/{number}.jpg": None for number in (1, 2)}
+    dataset = read_dataset(lay_out(tmp_path, files))
+    assert (list(dataset.labels), list(dataset.splits)) == (["smiling", "male"], ["train", "test"])
+    assert dataset.labels["male"].values.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"FER2013Train/a.png": None, "FER2013Test/a.png": None}, r"FER\+, .* label\.csv"),
+        ({"FER2013Train/a.png": None, "FER2013Test/label.csv": ""}, r"FER2013Train/label\.csv"),
+        ({"WIDER_train/a.jpg": None, "WIDER_val/a.jpg": None}, "needs wider_face_split"),
+    ],
+)
+def test_a_known_set_without_its_labels_is_no_class_folders(tmp_path, files, message):
+    with pytest.raises(mien.DatasetError, match=message):
+        read_dataset(lay_out(tmp_path, files))
+
+
 def test_ferplus_shares_votes_and_drops_non_faces(tmp_path):
     rows = (
         'a.png,"(0, 0, 48, 48)",2,6,0,0,0,0,0,0,2,0\nb.png,"(0, 0, 48, 48)",1,0,0,0,0,0,0,0,0,9\n'
@@ -94,6 +118,8 @@ def test_wider_face_with_an_empty_picture_and_an_invalid_box(tmp_path):
     assert len(empty) == 0
     assert two[:, :5].tolist() == [[1, 2, 4, 6, 1], [5, 6, 12, 14, 0]]
     assert two[:, OCCLUSION].tolist() == [0, 2]
+    lay_out(tmp_path, {"split.csv": "image,split\nWIDER_val/images/e/a.jpg,Validation\n"})
+    assert list(read_dataset(tmp_path).splits) == ["val", "unlisted"]
 
 
 def test_fairface_has_age_bands_and_repeats_names_in_its_folders(tmp_path):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import mien
 from mien.datasets import read_dataset
+from mien.evaluation.audit import group_column
 from mien.methods.label_checks import check_examples, choose_labels
 
 ROWS = [("a/1.jpg", True, "dark"), ("a/2, b.jpg", False, "light brown"), ("a/3.jpg", None, "")]
@@ -77,6 +78,15 @@ def test_any_spelling_gives_the_clean_result(
         ("path,m,M\na.jpg,1,1", "two columns named 'm'"),
         ("left,right\na.jpg,b.jpg", "name it 'path'"),
         ("path,m,split\na.jpg,1,trian", "row 2 has the split 'trian'"),
+        ('path,m\na.jpg,1\nb.jpg,"0\nc.jpg,1', "row 3 opens a quote"),
+        ('path,m\na.jpg,1\nb.jpg,"0', "row 3 opens a quote"),
+        ('path,m,n\na.jpg,1,"5 x\nb.jpg,0,7"\nc.jpg,1,', "row 2 opens a quote"),
+        pytest.param('path,m\na.jpg,"1\n' + "b.jpg,0\n" * 20_000, "row 2 opens a quote", id="long"),
+        ("path,m\na.jpg,1\nb.jpg,11\nc.jpg,0", "'11' in row 3: the rest is yes or no"),
+        ("path,age\na.jpg,21\nb.jpg,30s\nc.jpg,44", "'30s' in row 3: the rest are ages"),
+        ("path,age\na.jpg,21\nb.jpg,999\nc.jpg,44", "'999' in row 3: the rest are ages"),
+        ("path,m\na.jpg,1\nb.jpg,0\nTotal,1", "row 4 has 'Total' where a picture"),
+        ("path,m\na.jpg,1.1\nb.jpg,2\nc.jpg,1.10", "'1.1' in row 2: row 4 has '1.10'"),
         ("path,m\n", "needs a header, and rows"),
         ("path,m\na.jpg,1\nb.jpg,1", r"only the class 'yes' \(first: row 2\)"),
         (
@@ -88,6 +98,19 @@ def test_any_spelling_gives_the_clean_result(
 def test_what_is_ambiguous_is_named_with_its_row(read, text, message):
     with pytest.raises(mien.DatasetError, match=message):
         check_examples(choose_labels(read(text), None), "pictures")
+
+
+def test_a_closed_quote_may_hold_several_lines(read):
+    dataset = read('path,m,remark\na.jpg,1,"two\nlines"\nb.jpg,0,"one" \n')
+    assert (list(dataset.groups["remark"]), list(dataset.lines)) == (["two lines", "one"], [2, 3])
+
+
+def test_groups_keep_their_spelling_and_unknown_classes_are_named(read):
+    dataset = read("path,identity,site,region\na.jpg,007,1.1,EU\nb.jpg,7,1.10,NA\nc.jpg,NA,2,")
+    assert [list(group_column(dataset, name)) for name in dataset.groups] == [
+        ["007", "7", "unknown"], ["1.1", "1.10", "2"], ["eu", "na", "unknown"]
+    ]  # fmt: skip
+    assert "'na' (1, first in row 3)" in dataset.notes["region"]
 
 
 def test_another_encoding_is_refused(read):

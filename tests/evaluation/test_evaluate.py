@@ -85,6 +85,21 @@ def test_a_wrong_call(labels, options, message):
         evaluate(labels, **options)
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "message"),
+    [
+        ("smiling", "0 1 2", "'smiling' has '2' in row 4, and should be yes or no"),
+        ("mood", "happy sad hapy", "'mood' has 'hapy' in row 4, and should be neutral, "),
+        ("age", "young old old", "'age' has 'young' in row 2, and should be years"),
+    ],
+)
+def test_a_value_that_the_model_cannot_give_is_named(tmp_path, header, cells, message):
+    rows = (f"{number}.jpg,{cell}\n" for number, cell in enumerate(cells.split()))
+    (tmp_path / "l.csv").write_text(f"path,{header}\n{''.join(rows)}")
+    with pytest.raises(mien.DatasetError, match=message):
+        evaluate(tmp_path / "l.csv")
+
+
 def test_folders_and_yes_no_columns_meet(tmp_path):
     (tmp_path / "sorted" / "not smiling").mkdir(parents=True)
     (tmp_path / "sorted" / "Smiling").mkdir()

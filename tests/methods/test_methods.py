@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 import mien
-from helpers import encoded, paint_mask
+from helpers import ASTRONAUT, encoded, paint_mask
 from mien.datasets import Label
 from mien.media.picture import Picture
 from mien.methods import METHODS, method_named
@@ -75,6 +75,28 @@ def test_several_labels_with_unknowns(name, pictures):
 def test_a_picture_with_no_face_is_never_learnt_in_silence(pictures):
     with pytest.raises(mien.DatasetError, match="picture 1: no face"):
         method_named("head")().fit([pictures[0], Image.new("RGB", (99, 99))], ["a", "b"])
+
+
+def test_prepared_faces_follow_a_change_of_crop_or_method(pictures):
+    method = method_named("pixel-boost")()
+    faces = method.prepare(pictures[:2])
+    assert method.prepare(faces)[0] is faces[0]
+    for other in (method.set_params(span=2.0), method_named("small-vgg")()):
+        again, fresh = (other.prepare(inputs)[1].values for inputs in (faces, pictures[:2]))
+        np.testing.assert_array_equal(again, fresh)
+        assert not np.array_equal(again, faces[1].values)
+
+
+def test_one_picture_needs_no_list(pictures):
+    method = method_named("head")("face", "last", 10).fit(pictures[:8], ["bare", "mask"] * 4)
+    for picture in (str(ASTRONAUT), ASTRONAUT.read_bytes(), pictures[0], np.asarray(pictures[0])):
+        assert method.predict(picture).tolist() == ["bare"]
+
+
+@pytest.mark.parametrize("y", [[0, np.nan, 1], ["a", np.nan, "b"], ["a", None, "b"]])
+def test_a_missing_value_is_no_class(pictures, y):
+    with pytest.raises(mien.DatasetError, match=r"y\[1\] is"):
+        method_named("head")().fit(pictures[:3], y)
 
 
 def test_the_loss_has_the_gradient_that_it_claims():

@@ -10,63 +10,90 @@ import numpy as np
 from mien.datasets.dataset import Label
 from mien.errors import DatasetError
 
-_UNKNOWN = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null"}
+UNKNOWN = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null"}
 _YES_WORDS, _NO_WORDS = {"yes", "true"}, {"no", "false"}
 _YES, _NO = {*_YES_WORDS, "y", "t", "1"}, {*_NO_WORDS, "n", "f", "0", "-1"}
+YES_OR_NO = _YES | _NO
 _NUMBER = re.compile(r"[-+]?\d{1,20}(?:[.,]\d*)?(?:e[-+]\d\d)?")
 _MOST_CLASSES = 100
 _OLDEST = 130
+# A number in no more of the rows than this, among 0 and 1, is a slip and not a class.
+_SLIP_SHARE = 0.05
 
 
 def tidy(cell: str) -> str:
-    """One spelling for cells that mean the same, and "" for unknown."""
+    """Without differences of case, spacing and Unicode form."""
     text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
-    text = " ".join(text.lower().split())
-    if _NUMBER.fullmatch(text):
-        return f"{Decimal(text.replace(',', '.')).normalize():f}"
-    return "" if text in _UNKNOWN else text
+    return " ".join(text.lower().split())
+
+
+def value_of(cell: str) -> str:
+    """For a tidy cell: one spelling for each number, and "" for unknown."""
+    if _NUMBER.fullmatch(cell):
+        return f"{Decimal(cell.replace(',', '.')).normalize():f}"
+    return "" if cell in UNKNOWN else cell
 
 
 def to_label(name: str, cells: Sequence[str], lines: Sequence[int]) -> Label:
     """`cells` are tidy. Raises a DatasetError that names the row if they make no label."""
-    first_line = dict(zip(reversed(cells), reversed(lines), strict=True))
-    first_line.pop("", None)
-    seen = set(first_line)
+    meanings = {cell: value_of(cell) for cell in dict.fromkeys(cells)}
+    values = [meanings[cell] for cell in cells]
+    seen = set(meanings.values()) - {""}
 
-    def refuse(value: str, problem: str) -> DatasetError:
-        return DatasetError(f"column {name!r} has {value!r} in row {first_line[value]}: {problem}")
+    def refuse(suspects: set[str], problem: str) -> DatasetError:
+        row = next(row for row, value in enumerate(values) if value in suspects)
+        return DatasetError(f"column {name!r} has {cells[row]!r} in row {lines[row]}: {problem}")
 
     if not seen:
         raise DatasetError(f"column {name!r} is empty")
-    if {"0", "-1"} <= seen <= _YES | _NO:
+    if {"0", "-1"} <= seen <= YES_OR_NO:
         raise refuse(
-            max("0", "-1", key=first_line.__getitem__),
+            {max("0", "-1", key=values.index)},
             "with both 0 and -1, either could mean no; use one, and leave unknown cells empty",
         )
     # A lone "f" is as likely to mean female.
-    if seen <= _YES | _NO and seen != {"f"}:
-        answers = [cell in _YES if cell else np.nan for cell in cells]
+    if seen <= YES_OR_NO and seen != {"f"}:
+        answers = [value in _YES if value else np.nan for value in values]
         return Label("yes_no", np.array(answers, np.float32))
-    strays = seen - _YES - _NO
-    # 0, 1 and 2 are classes, but 0, 1 and "maybe" are not.
-    digits = "1" in seen and seen & {"0", "-1"} and not any(text[0].isdigit() for text in strays)
-    if digits or (seen & _YES_WORDS and seen & _NO_WORDS):
-        stray = min(strays, key=first_line.__getitem__)
-        raise refuse(stray, "the rest is yes or no; correct it, or leave the cell empty")
-    if name == "age" and (years := _years(cells)):
-        return years
+    if name == "age" and len(strays := {v for v in seen if not _is_age(v)}) < len(seen) / 2:
+        if strays:
+            raise refuse(strays, "the rest are ages in years; correct it, or leave the cell empty")
+        return Label("years", np.array([value or "nan" for value in values], np.float32))
+    if _is_spoilt_yes_no(seen, values):
+        raise refuse(seen - YES_OR_NO, "the rest is yes or no; correct it, or leave the cell empty")
     if len(seen) > _MOST_CLASSES:
         raise DatasetError(
             f"column {name!r} has {len(seen):,} values; a label has at most {_MOST_CLASSES} classes"
         )
-    classes, values = sorted(seen), np.array(cells)[:, None]
-    shares = np.where(values == "", np.nan, values == classes).astype(np.float32)
+    spellings: dict[str, str] = {}
+    for cell, value in meanings.items():
+        if value and spellings.setdefault(value, cell) != cell:
+            other = f"row {lines[cells.index(cell)]} has {cell!r}"
+            raise refuse({value}, f"{other}, which may be the same class or another")
+    classes, chosen = sorted(seen), np.array(values)[:, None]
+    shares = np.where(chosen == "", np.nan, chosen == classes).astype(np.float32)
     return Label("classes", shares, tuple(classes))
 
 
-def _years(cells: Sequence[str]) -> Label | None:
-    try:
-        ages = np.array([cell or "nan" for cell in cells], np.float32)
-    except ValueError:
-        return None
-    return Label("years", ages) if 0 <= np.nanmin(ages) <= np.nanmax(ages) <= _OLDEST else None
+def unknown_note(name: str, cells: Sequence[str], lines: Sequence[int]) -> str:
+    """Among classes, `NA` may have meant North America, so the user is told how it was read."""
+    marks = [
+        f"{mark!r} ({cells.count(mark):,}, first in row {lines[cells.index(mark)]})"
+        for mark in sorted(UNKNOWN.intersection(cells) - {""})
+    ]
+    return f"column {name!r}: read as unknown, not as a class: {', '.join(marks)}" if marks else ""
+
+
+def _is_age(value: str) -> bool:
+    return bool(_NUMBER.fullmatch(value)) and 0 <= float(value) <= _OLDEST
+
+
+def _is_spoilt_yes_no(seen: set[str], values: Sequence[str]) -> bool:
+    """0, 1 and 2 are classes, but 0, 1 and "maybe" are not, and nor are 0, 1 and a lone 11."""
+    if seen & _YES_WORDS and seen & _NO_WORDS:
+        return True
+    if not ("1" in seen and seen & {"0", "-1"}):
+        return False
+    strays = seen - YES_OR_NO
+    rare = sum(value in strays for value in values) <= max(1, _SLIP_SHARE * len(values))
+    return "2" not in strays and (rare or not any(value[0].isdigit() for value in strays))

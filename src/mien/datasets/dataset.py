@@ -56,9 +56,10 @@ class Dataset:
 
     `splits` holds "train", "val" or "test" for each picture, or "" where nobody has chosen.
     `groups` are columns of text that serve to split and audit. `unusable` says why a column is no
-    label. `cropped` says that each picture is one face, and `official` that this is a published
-    set, whose labelled face is the central one. `absent` counts pictures that are listed but not
-    there, and `lines` has each picture's row in a label file.
+    label, and `notes` what a user should know about one that is. `cropped` says that each picture
+    is one face, and `official` that this is a published set, whose labelled face is the central
+    one. `absent` counts pictures that are listed but not there, and `lines` has each picture's row
+    in a label file.
     """
 
     name: str
@@ -67,6 +68,7 @@ class Dataset:
     labels: Mapping[str, Label]
     groups: Mapping[str, Array] = field(default_factory=dict)
     unusable: Mapping[str, str] = field(default_factory=dict)
+    notes: Mapping[str, str] = field(default_factory=dict)
     terms: str = ""
     cropped: bool = False
     official: bool = True
@@ -120,7 +122,7 @@ def age_bands(ages: Array) -> Array:
 
 def read_pairs(path: Path) -> dict[str, str]:
     """A text file with a picture's name and one value on each line."""
-    words = path.read_text(encoding="utf-8-sig").split()
+    words = path.read_text(encoding="utf-8-sig").replace(",", " ").split()
     return dict(zip(words[::2], words[1::2], strict=True))
 
 
@@ -140,9 +142,10 @@ def listed_splits(root: Path, names: Sequence[str], default: Array) -> Array:
     if not (root / "split.csv").is_file():
         return default
     with open(root / "split.csv", newline="", encoding="utf-8-sig") as file:
-        listed = {row["image"]: row["split"] for row in csv.DictReader(file)}
+        listed = {row["image"].replace("\\", "/"): row["split"] for row in csv.DictReader(file)}
     # Folders tell FairFace's train/1.jpg from val/1.jpg, but a list may also leave them out.
     if listed.keys().isdisjoint(names):
         listed = {os.path.basename(name): split for name, split in listed.items()}
         names = [os.path.basename(name) for name in names]
-    return column(listed.get(name, "unlisted") for name in names)
+    splits = (listed.get(name, "unlisted").strip().lower() for name in names)
+    return column(SPLIT_NAMES.get(split, split) for split in splits)

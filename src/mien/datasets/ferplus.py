@@ -18,7 +18,7 @@ def recognise(root: Path) -> bool:
 def read(root: Path) -> Dataset:
     names, splits, counts = [], [], []
     for folder, split in _FOLDERS.items():
-        if (root / folder / "label.csv").is_file():
+        if (root / folder).is_dir():
             with open(root / folder / "label.csv", newline="", encoding="utf-8-sig") as file:
                 for name, _box, *row in filter(None, csv.reader(file)):
                     names.append(f"{folder}/{name}")

@@ -10,6 +10,20 @@ from mien.errors import DatasetError
 from mien.media.finding import Finder, is_hidden_folder
 
 LABEL = "class"
+# A known set that lacks its label files must not pass for class folders.
+_SET_FOLDERS = {
+    folder: f"{name}, which also needs {labels}"
+    for name, labels, folders in (
+        ("FER+", "a label.csv in each folder", ("FER2013Train", "FER2013Valid", "FER2013Test")),
+        ("CelebA", "list_attr_celeba.txt", ("img_align_celeba",)),
+        ("WIDER FACE", "wider_face_split/", ("WIDER_train", "WIDER_val")),
+        ("AffectNet", "annotations/ in each folder", ("train_set", "val_set")),
+        ("All-Age-Faces", "image sets/", ("original images",)),
+        ("300-W", "its .pts files", ("afw", "helen", "lfpw", "ibug")),
+        ("LFWA", "lfw_att_40.mat", ("lfw",)),
+    )
+    for folder in folders
+}
 
 
 def read(root: Path, needs_classes: bool = True) -> Dataset:
@@ -29,6 +43,11 @@ def read(root: Path, needs_classes: bool = True) -> Dataset:
             f"{root} is no known data set, and has no subfolders of pictures, one for each class; "
             "for labels in a CSV file, name that file"
         )
+    parts_of_sets = _SET_FOLDERS.keys() & classes
+    # One of them beside other folders may be a class, such as real faces beside generated ones.
+    if needs_classes and len(parts_of_sets) >= min(len(classes), 2):
+        folder = min(parts_of_sets)
+        raise DatasetError(f"{root / folder} is no class: it belongs to {_SET_FOLDERS[folder]}")
     if not rows:
         raise DatasetError(f"{root} holds no pictures")
     paths, splits, names = map(column, zip(*rows, strict=True))

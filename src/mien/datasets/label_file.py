@@ -4,11 +4,12 @@ import csv
 import io
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from mien.datasets.cells import tidy, to_label
+from mien.datasets.cells import UNKNOWN, tidy, to_label, unknown_note, value_of
 from mien.datasets.dataset import SPLIT_NAMES, Dataset, column, label_name
 from mien.errors import DatasetError
 from mien.media.formats import PICTURE_SUFFIXES
@@ -17,6 +18,9 @@ _PATH_HEADERS = re.compile(
     r"(?:(?:image|img|picture|photo|file|source)_?)?(?:file_?)?(?:path|name)?"
 )
 _NEVER_LABELS = re.compile(r"split|identity|(?:.*_)?(?:race|ethnic|ethnicity)(?:_.*)?")
+_PICTURE_ON_A_LATER_LINE = re.compile(
+    rf"\n.*(?:{'|'.join(map(re.escape, PICTURE_SUFFIXES))})\b", re.IGNORECASE
+)
 
 _Row = tuple[int, list[str]]
 
@@ -26,7 +30,7 @@ def read(path: Path) -> Dataset:
         return _read(path)
     except UnicodeDecodeError as error:
         raise DatasetError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from error
-    except (DatasetError, csv.Error) as error:
+    except DatasetError as error:
         raise DatasetError(f"{path}: {error}") from error
 
 
@@ -40,6 +44,8 @@ def _read(path: Path) -> Dataset:
         for index, name in enumerate(headers)
         if name and index != path_index
     }
+    for name in columns.keys() & {"split", "identity"}:
+        columns[name] = ["" if cell in UNKNOWN else cell for cell in columns[name]]
     labels, unusable = {}, {}
     for name, cells in columns.items():
         if not _NEVER_LABELS.fullmatch(name):
@@ -47,6 +53,11 @@ def _read(path: Path) -> Dataset:
                 labels[name] = to_label(name, cells, lines)
             except DatasetError as error:
                 unusable[name] = f"{path}: {error}"
+    notes = {
+        name: note
+        for name, label in labels.items()
+        if label.classes and (note := unknown_note(name, columns[name], lines))
+    }
     return Dataset(
         name=path.name,
         paths=column(cells[path_index] for _, cells in rows),
@@ -54,6 +65,7 @@ def _read(path: Path) -> Dataset:
         labels=labels,
         groups={name: column(cells) for name, cells in columns.items()},
         unusable=unusable,
+        notes=notes,
         official=False,
         lines=np.array(lines),
     )
@@ -62,16 +74,17 @@ def _read(path: Path) -> Dataset:
 def _table(text: str) -> tuple[list[str], list[_Row]]:
     """The header and the numbered rows, under whichever separator sets the pictures apart."""
 
-    def parse(separator: str) -> list[_Row]:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        rows = ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
-        return [row for row in rows if any(row[1])]
+    def fit(separator: str) -> tuple[int, int]:
+        rows = [cells for _, cells in _records(text, separator) if any(cells)]
+        pictures = sum(len(cells) > 1 and any(map(_names_a_picture, cells)) for cells in rows)
+        return pictures, sum(len(cells) == len(rows[0]) > 1 for cells in rows)
 
-    def fit(rows: list[_Row]) -> tuple[int, int]:
-        pictures = sum(len(cells) > 1 and any(map(_names_a_picture, cells)) for _, cells in rows)
-        return pictures, sum(len(cells) == len(rows[0][1]) > 1 for _, cells in rows)
-
-    rows = max(map(parse, ",;\t|"), key=fit)
+    records = list(_records(text, max(",;\t|", key=fit)))
+    for line, cells in records:
+        swallows = any(_PICTURE_ON_A_LATER_LINE.search(cell) for cell in cells if "\n" in cell)
+        if swallows or (cells and line == len(records)):
+            raise DatasetError(f'row {line} opens a quote (") and does not close it')
+    rows = [row for row in records if any(row[1])]
     # A title above the header fills one cell.
     start = next(
         (index for index, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1), None
@@ -97,6 +110,18 @@ def _table(text: str) -> tuple[list[str], list[_Row]]:
         for line, cells in rows
         if [cell.lower() for cell in cells] != repeats
     ]
+
+
+def _records(text: str, separator: str) -> Iterator[_Row]:
+    """Rows as a spreadsheet numbers them. The last is empty unless a quote is left open."""
+    reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True)
+    line = 0
+    try:
+        for line, cells in enumerate(reader, 1):
+            yield line, [cell.strip() for cell in cells]
+    except csv.Error:
+        # In a long file, the open quote's cell outgrows the reader's limit before the end.
+        yield line + 1, ['"']
 
 
 def _names_a_picture(cell: str) -> bool:
@@ -125,8 +150,10 @@ def _distinct(rows: list[_Row], path_index: int, folder: Path) -> list[_Row]:
             raise DatasetError(f"row {line} has no picture's path")
         cells = [tidy(cell) for cell in raw]
         picture = cells[path_index] = _resolve(raw[path_index], folder)
+        if not (_names_a_picture(picture) or os.path.isfile(picture)):
+            raise DatasetError(f"row {line} has {raw[path_index]!r} where a picture's path belongs")
         earlier_line, earlier = by_picture.setdefault(picture, (line, cells))
-        if earlier != cells:
+        if earlier != cells and list(map(value_of, earlier)) != list(map(value_of, cells)):
             raise DatasetError(f"rows {earlier_line} and {line} disagree about {raw[path_index]}")
     return list(by_picture.values())
 

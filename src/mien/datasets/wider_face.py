@@ -11,7 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from mien.datasets.dataset import Dataset, Label, column, hashed_splits, picture_paths
+from mien.datasets.dataset import (
+    Dataset,
+    Label,
+    column,
+    hashed_splits,
+    listed_splits,
+    picture_paths,
+)
 from mien.errors import needs_extra
 from mien.geometry import Array
 
@@ -38,13 +45,14 @@ def read(root: Path) -> Dataset:
         if listing.is_file():
             for name, (counted,) in _mat_rows(listing, "gt_list"):
                 test[name][:, index] = np.isin(np.arange(len(test[name])) + 1, counted)
+    splits = np.r_[hashed_splits(train, val=0.06), column("test" for _ in test)]
     return Dataset(
         name="WIDER FACE",
         paths=np.r_[
             picture_paths(root / "WIDER_train" / "images", train),
             picture_paths(root / "WIDER_val" / "images", test),
         ],
-        splits=np.r_[hashed_splits(train, val=0.06), column("test" for _ in test)],
+        splits=listed_splits(root, [*train, *test], splits),
         labels={"boxes": Label("boxes", column([*train.values(), *test.values()]))},
         groups={"event": column(name.partition("/")[0] for name in [*train, *test])},
         terms="CC BY-NC-ND",

@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from mien.analysis.describer import MALE, Description
-from mien.datasets import Label
+from mien.datasets import Dataset, Label
+from mien.datasets.cells import YES_OR_NO
 from mien.datasets.dataset import label_name
+from mien.errors import alternatives
 from mien.geometry import Array
 from mien.models.card import OutputHead
 from mien.results import ATTRIBUTES, EXPRESSIONS
@@ -71,6 +73,23 @@ def pair_up(
                 pairs[name] = pair
                 break
     return pairs
+
+
+def stray_class(dataset: Dataset, name: str, predicted: Mapping[str, Label]) -> str:
+    """The value that keeps a label of classes from the answer that it is meant for, or ""."""
+    true = dataset.labels[name]
+    for predicted_name, answer in predicted.items():
+        known = YES_OR_NO if answer.kind == "yes_no" else set(map(_plain, answer.classes))
+        strays = [index for index, text in enumerate(true.classes) if _plain(text) not in known]
+        meant = label_name(predicted_name) == name or (
+            answer.classes and len(strays) < len(true.classes) / 2
+        )
+        rows = np.flatnonzero(true.values[:, strays].sum(axis=1) > 0) if strays else ()
+        if meant and len(rows):
+            value = true.classes[true.values[rows[0]].argmax()]
+            expected = alternatives(answer.classes or [answer.kind.replace("_", " or ")])
+            return f"{name!r} has {value!r} in {dataset.place(rows[0])}, and should be {expected}"
+    return ""
 
 
 def _pair(

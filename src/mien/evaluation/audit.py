@@ -86,6 +86,8 @@ def audit(
             }
             groups[group] = _score_all(parts, weights[:, members])
         breakdowns[name] = Breakdown(groups, dict(Counter(values[was_missed])), _worst(groups))
+    notes = [f"{dataset.absent:,} listed pictures are absent"] if dataset.absent else []
+    notes += [note for name, note in dataset.notes.items() if name in pairs]
     return Audit(
         model=model,
         data=dataset.name,
@@ -95,7 +97,7 @@ def audit(
         by=breakdowns,
         left_out=left_out,
         mistakes=worst_mistakes(pairs, dataset.paths[rows], frames),
-        notes=[f"{dataset.absent:,} listed pictures are absent"] if dataset.absent else [],
+        notes=notes,
     )
 
 

@@ -20,7 +20,7 @@ from mien.datasets.describing import (
     require_any,
 )
 from mien.errors import DatasetError, PictureError, UsageError
-from mien.evaluation.answers import SHIPPED_HEADS, as_labels, pair_up, shipped_answers
+from mien.evaluation.answers import SHIPPED_HEADS, as_labels, pair_up, shipped_answers, stray_class
 from mien.evaluation.audit import Audit, audit, group_column
 from mien.geometry import Array
 from mien.media.picture import Picture
@@ -80,10 +80,7 @@ def evaluate(
     }
     pairs = pair_up(dataset.take(rows).labels, as_labels(heads, answers))
     result = audit(name, basis, dataset, rows, described.frames, pairs, left_out, by)
-    if unanswered:
-        result.notes.append(
-            f"not evaluated, as the model has no such answer: {', '.join(unanswered)}"
-        )
+    result.notes.extend(unanswered)
     return result
 
 
@@ -108,22 +105,26 @@ def _choose_split(dataset: Dataset, split: str | None) -> tuple[Dataset, str]:
 
 
 def _check_labels(dataset: Dataset, heads: Sequence[OutputHead], model: str) -> list[str]:
-    """Refuse now, and not after the run, if nothing can be compared. Return what cannot be."""
+    """Refuse now, and not after the run, if nothing can be compared. Say what cannot be."""
     blank = as_labels(heads, {head.name: np.zeros((0, len(head.labels))) for head in heads})
     for name, problem in dataset.unusable.items():
         if name in blank:
             raise DatasetError(problem)
     paired = pair_up(dataset.labels, blank)
+    unpaired = [name for name in dataset.labels if name not in paired]
+    strays = {name: stray for name in unpaired if (stray := stray_class(dataset, name, blank))}
     if not paired:
-
-        def listing(labels: dict[str, Label]) -> str:
-            return ", ".join("/".join(label.classes[:12]) or key for key, label in labels.items())
-
-        raise DatasetError(
-            f"no label of {dataset.name} ({listing(dict(dataset.labels))}) is among the answers of "
-            f"{model} ({listing(blank)})"
+        true, answered = (
+            ", ".join("/".join(label.classes[:12]) or key for key, label in labels.items())
+            for labels in (dataset.labels, blank)
         )
-    return [name for name in dataset.labels if name not in paired]
+        raise DatasetError(
+            "; ".join(strays.values())
+            or f"no label of {dataset.name} ({true}) is among the answers of {model} ({answered})"
+        )
+    unknown = ", ".join(name for name in unpaired if name not in strays)
+    notes = [f"not evaluated, as the model has no such answer: {unknown}"] if unknown else []
+    return notes + [f"not evaluated: {stray}" for stray in strays.values()]
 
 
 def _without(dataset: Dataset, hashes: set[bytes]) -> tuple[Dataset, list[LeftOut]]:

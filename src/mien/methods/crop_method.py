@@ -32,5 +32,8 @@ class CropMethod(Method):
         """What the method needs of the face in the one frame."""
         return cut_face(picture, frames, self.patch())
 
+    def _read_as(self) -> tuple[object, ...]:
+        return *super()._read_as(), type(self).read_at.__qualname__, self.patch()
+
     def _read(self, picture: Picture, description: Description) -> Array:
         return self.read_at(picture, description.frames["landmarks"])

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 import onnx
+from PIL import Image
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -20,7 +21,7 @@ from mien.datasets.describing import describe_dataset
 from mien.errors import DatasetError, UsageError
 from mien.geometry import Array
 from mien.media.picture import Picture
-from mien.media.sources import Source
+from mien.media.sources import Source, is_open_file
 from mien.methods.settings import CheckedSettings
 from mien.methods.splits import fingerprint
 from mien.methods.targets import OUTPUT, as_matrix, heads_for
@@ -37,14 +38,19 @@ _ONLY_LABEL = "class"
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """A face as one method reads it, with the hash and the fingerprint of its picture."""
+    """A face as one method reads it, with the hash and the fingerprint of its picture.
+
+    `read_as` records the settings that the values depend on. Under others, `source` is read again.
+    """
 
     values: Array
     hash: bytes
     fingerprint: bytes
+    read_as: object = None
+    source: Source | None = None
 
 
-Inputs = Iterable[Source] | Iterable[Example]
+Inputs = Source | Iterable[Source] | Iterable[Example]
 
 
 class Method(CheckedSettings, ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -58,18 +64,32 @@ class Method(CheckedSettings, ClassifierMixin, BaseEstimator, ABC):  # type: ign
     seed: int
 
     def prepare(self, X: Inputs) -> list[Example]:
-        """Detect the faces once, for pictures that will be used several times."""
-        items: list[Any] = list(X)
-        if all(isinstance(item, Example) for item in items):
+        """Detect the faces once, for pictures that will be used several times.
+
+        Faces that were prepared under another crop, or by another method, are read again.
+        """
+        items: list[Any] = _listed(X)
+        current = (None, self._read_as())
+        rows = [
+            row
+            for row, item in enumerate(items)
+            if not (isinstance(item, Example) and item.read_as in current)
+        ]
+        if not rows:
             return items
         self.check_settings()
-        pictures = Dataset("", column(items), column(""), {}, cropped=self.cropped, official=False)
+        sources = column(
+            items[row].source if isinstance(items[row], Example) else items[row] for row in rows
+        )
+        pictures = Dataset("", sources, column(""), {}, cropped=self.cropped, official=False)
         described = describe_dataset(pictures, Analyzer(), self.example)
         if described.left_out:
             raise DatasetError(
                 f"{described.left_out[0]} ({len(described.left_out):,} pictures give no face)"
             )
-        return described.taken
+        for row, example, source in zip(rows, described.taken, sources, strict=True):
+            items[row] = replace(example, read_as=current[1], source=source)
+        return items
 
     def example(self, picture: Picture, description: Description) -> Example:
         digest = picture_hash(picture.name) if picture.name else b""
@@ -91,7 +111,7 @@ class Method(CheckedSettings, ClassifierMixin, BaseEstimator, ABC):  # type: ign
         if isinstance(y, Mapping):
             self.__dict__.pop("classes_", None)
         else:
-            self.classes_ = np.unique(np.asarray(y))
+            self.classes_ = np.unique(_as_classes(y))
             if len(self.classes_) < 2:
                 raise DatasetError("y has one class only; learning needs two or more")
         labels = self._labels(y, len(examples))
@@ -156,13 +176,17 @@ class Method(CheckedSettings, ClassifierMixin, BaseEstimator, ABC):  # type: ign
 
     def _labels(self, y: Targets, count: int) -> Mapping[str, Label]:
         if not isinstance(y, Mapping):
-            shares = (np.asarray(y).reshape(-1, 1) == self.classes_).astype(np.float32)
+            shares = (_as_classes(y).reshape(-1, 1) == self.classes_).astype(np.float32)
             shares[~shares.any(axis=1)] = np.nan
             y = {_ONLY_LABEL: Label("classes", shares, tuple(map(str, self.classes_)))}
         for name, label in y.items():
             if len(label.values) != count:
                 raise UsageError(f"there are {count} pictures, but {len(label.values)} of {name}")
         return y
+
+    def _read_as(self) -> tuple[object, ...]:
+        """All that `_read` depends on, besides the picture."""
+        return type(self)._read.__qualname__, self.cropped
 
     @abstractmethod
     def _read(self, picture: Picture, description: Description) -> Array:
@@ -183,3 +207,20 @@ class Method(CheckedSettings, ClassifierMixin, BaseEstimator, ABC):  # type: ign
     @abstractmethod
     def _export(self) -> tuple[onnx.ModelProto, Card]:
         """A graph from `pixels` to `logits`, and its card but for the heads and the pictures."""
+
+
+def _listed(X: Any) -> list[Any]:
+    """One picture is a list of one, although a path, a file or an array could be iterated."""
+    if isinstance(X, np.ndarray):
+        is_one = X.dtype.kind in "biuf" and (X.ndim == 2 or X.shape[2:] in ((1,), (3,), (4,)))
+    else:
+        is_one = isinstance(X, str | bytes | os.PathLike | Image.Image | Example) or is_open_file(X)
+    return [X] if is_one else list(X)
+
+
+def _as_classes(y: Sequence[Any] | Array) -> Array:
+    for index, value in enumerate(y):
+        # These are how Python, NumPy and pandas print their missing values.
+        if not isinstance(value, str) and str(value) in ("None", "nan", "<NA>"):
+            raise DatasetError(f"y[{index}] is {value}, which is no class; leave that picture out")
+    return np.asarray(y)

@@ -16,10 +16,11 @@ from mien.analysis.analyzer import Analyzer
 from mien.datasets import Dataset, read_dataset
 from mien.datasets.dataset import column
 from mien.datasets.describing import LeftOut, Progress, describe_dataset, no_progress, require_any
-from mien.errors import UsageError
+from mien.errors import DatasetError, UsageError
 from mien.evaluation.answers import as_labels
 from mien.evaluation.audit import Audit, audit
 from mien.geometry import Array
+from mien.methods.exclusions import exclusions
 from mien.methods.head import Head
 from mien.methods.hold_out import HoldOut, check_splits, is_split, plan
 from mien.methods.label_checks import check_examples, choose_labels
@@ -31,7 +32,6 @@ from mien.models.card import Card
 log = logging.getLogger(__name__)
 
 UNLABELLED = "no label"
-LEAKING = "a copy of a held-out picture"
 
 
 def checkpoints_of(output: Path) -> Path:
@@ -71,8 +71,14 @@ def train(
     faces = dataset.take(described.rows)
     examples = column(described.taken)
     alike = linked_groups(len(faces), copies([example.fingerprint for example in examples]))
-    kept = ~_leaking(faces, alike)
-    left_out += [*described.left_out, *(LeftOut(path, LEAKING) for path in faces.paths[~kept])]
+    excluded = exclusions(faces, [example.hash for example in examples], alike)
+    left_out += [*described.left_out, *excluded.values()]
+    kept = ~np.isin(np.arange(len(faces)), list(excluded))
+    if is_split(faces) and not is_split(faces.take(kept)):
+        raise DatasetError(
+            f"nothing is left to train or test on, as with {next(iter(excluded.values()))}; give "
+            "each identity and each picture's copies one split, or remove the splits"
+        )
     faces = faces.take(kept)
     links = chain(sharing(alike[kept]), sharing(faces.groups.get("identity", ())))
     groups = linked_groups(len(faces), links)
@@ -89,14 +95,6 @@ def train(
     }
     frames = described.frames[kept][outcome.rows]
     return card, audit(output.name, outcome.basis, faces, outcome.rows, frames, pairs, left_out)
-
-
-def _leaking(faces: Dataset, alike: Array) -> Array:
-    """In a set with its own split, the pictures whose copy is on a side that judges them."""
-    sides = np.select([faces.splits == "test", faces.splits == "val"], [2, 1], 0) * is_split(faces)
-    latest = np.zeros(len(faces), int)
-    np.maximum.at(latest, alike, sides)
-    return sides < latest[alike]
 
 
 @dataclass(frozen=True)
