@@ -41,7 +41,7 @@ def film(path, images, rate=25, times=None, codec=None, sound=0, prepare=None, *
     with av.open(str(path), "w", options=muxing) as container:
         stream = container.add_stream(codec or CODECS[path.suffix[1:].lower()], rate)
         coder = stream.codec_context
-        coder.width, coder.height = images[0].size
+        coder.width, coder.height = images[0].width, images[0].height
         coder.bit_rate, coder.gop_size, coder.thread_count = 1_500_000, 10, 1
         if coder.name == "libx264":
             # Its AVX-512 rate control gives other bytes at each run.
@@ -52,7 +52,7 @@ def film(path, images, rate=25, times=None, codec=None, sound=0, prepare=None, *
             prepare(stream)
         audio = sound and container.add_stream("mp2" if path.suffix == ".mpg" else "aac", 44100)
         for index, image in enumerate(images):
-            frame = av.VideoFrame.from_image(image)
+            frame = av.VideoFrame.from_image(image) if isinstance(image, Image.Image) else image
             frame.pts, frame.time_base = round(times[index] * 1000) if times else index, base
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

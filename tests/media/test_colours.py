@@ -43,3 +43,12 @@ def test_a_face_under_full_transparency_is_not_there(astronaut):
     hidden = astronaut.copy()
     hidden.putalpha(0)
     assert mien.analyze(encoded(hidden, "PNG")).faces == ()
+
+
+@pytest.mark.parametrize("compression", [None, "tiff_lzw"])
+@pytest.mark.parametrize(("kind", "white"), [("<u2", 65535), (">u2", 65535), ("<f4", 1)])
+def test_deep_grey_in_which_white_is_zero_is_no_negative(astronaut, kind, white, compression):
+    grey = np.asarray(astronaut.convert("L"))
+    deep = Image.fromarray(((255 - grey) / 255 * white).astype(kind))
+    file = encoded(deep, "TIFF", tiffinfo={262: 0}, compression=compression)
+    assert abs(decoded(file) - grey[..., None]).max() <= 1

@@ -1,12 +1,13 @@
 import os
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import mien
 from helpers import encoded
-from picturing import FORMATS, as_file
+from picturing import FORMATS, as_file, decoded
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -41,7 +42,7 @@ def test_each_cause_is_named(tmp_path):
             mien.analyze(tmp_path / f"{name}.jpg")
 
 
-@pytest.mark.parametrize("tags", [{50706: b"\1\4\0\0"}, {254: 1}])
+@pytest.mark.parametrize("tags", [{50706: b"\1\4\0\0"}, {254: 1, 330: 8}])
 def test_raw_is_refused_by_content_and_never_gives_its_thumbnail(astronaut, tags):
     with pytest.raises(mien.PictureError, match="camera RAW"):
         mien.analyze(encoded(astronaut, "TIFF", tiffinfo=tags))
@@ -51,3 +52,28 @@ def test_raw_is_refused_by_name(astronaut, tmp_path):
     astronaut.save(tmp_path / "a.NEF", "TIFF")
     (result,) = mien.Analyzer().analyze_many(tmp_path)
     assert "camera RAW" in result.error
+
+
+JPEG_KINDS = [{}, {"progressive": True}, {"optimize": True}, {"restart_marker_rows": 1}]
+TRAILERS = [b"", b"\xff", b"\0\0SEFH\xff\xc0\0\1\xff\xd8\xff\xd8SEFT"]
+
+
+@pytest.mark.parametrize("trailer", TRAILERS)
+@pytest.mark.parametrize("options", JPEG_KINDS)
+def test_a_jpeg_that_lacks_only_its_end_marker_is_whole(astronaut, options, trailer):
+    for image in (astronaut.reduce(3), astronaut.reduce(4).convert("L")):
+        whole = encoded(image, **options)
+        for reduction in (1, 8):
+            assert np.array_equal(
+                decoded(whole[:-2] + trailer, reduction), decoded(whole, reduction)
+            )
+
+
+@pytest.mark.parametrize("trailer", TRAILERS)
+@pytest.mark.parametrize("options", JPEG_KINDS)
+def test_a_jpeg_that_lacks_any_more_is_truncated(astronaut, options, trailer):
+    whole = encoded(astronaut.reduce(4), **options)
+    markers = [at for at in range(700, len(whole) - 2) if whole[at] == 0xFF and whole[at + 1]]
+    for end in (*range(700, len(whole) - 60, 250), *markers, len(whole) - 60):
+        with pytest.raises(mien.PictureError, match="damaged or truncated"):
+            decoded(whole[:end] + trailer, 8)

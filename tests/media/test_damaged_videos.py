@@ -94,3 +94,30 @@ def test_each_cause_is_named(tmp_path, walk):
         mien.analyze(tmp_path / "real.mp4")
     with pytest.raises(mien.UsageError, match="more than 0"):
         mien.Analyzer(fps=0)
+
+
+@pytest.mark.parametrize("codec", ["libx264", "mpeg2video"])
+@pytest.mark.parametrize("second_start", [0, 0.52, 60])
+def test_joined_camera_files_are_whole(tmp_path, walk, codec, second_start):
+    path = film(tmp_path / "a.mts", walk[:13], codec=codec, sound=0.5)
+    later = film(
+        tmp_path / "b.mts", walk[13:26], codec=codec, sound=0.5, output_ts_offset=str(second_start)
+    )
+    path.write_bytes(path.read_bytes() + later.read_bytes())
+    for threads in (1, 3):
+        frames, error = read(path, threads=threads)
+        assert (len(frames), error) == (26, None)
+
+
+def test_a_frame_that_a_transport_stream_lost_whole_is_reported(tmp_path, walk):
+    path = film(tmp_path / "a.mts", walk)
+    whole, starts = path.read_bytes(), frame_starts(path)
+    path.write_bytes(whole[: starts[24]] + whole[starts[25] :])
+    assert "frames are missing" in read(path)[1]
+
+
+@pytest.mark.parametrize("options", [{}, {"live": "1"}, {"reserve_index_space": "5000"}])
+def test_pauses_and_other_streams_in_matroska_are_no_damage(tmp_path, walk, options):
+    times = [step / 25 + step // 10 for step in range(30)]
+    frames, error = read(film(tmp_path / "a.mkv", walk[:30], times=times, sound=3, **options))
+    assert (len(frames), error) == (30, None)

@@ -1,6 +1,8 @@
+import zlib
+
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, PngImagePlugin
 
 import mien
 from helpers import assert_alike, encoded
@@ -50,3 +52,36 @@ def test_files_as_cameras_and_editors_save_them(real_files):
         assert abs(decoded(path, 4) - upright).mean() < 8
     failed = [result.source for result in mien.Analyzer().analyze_many(real_files) if result.error]
     assert failed == [str(real_files / "pillow" / "truncated_jpeg.jpg")]
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF", "TIFF"])
+def test_an_orientation_in_xmp_alone_is_ignored_as_browsers_do(astronaut, format):
+    upright, xmp = astronaut.resize((96, 64)), b'<rdf:Description tiff:Orientation="6"/>'
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add_itxt("XML:com.adobe.xmp", xmp.decode())
+    for tags, expected in (({}, upright), ({274: 3}, upright.rotate(180))):
+        options = {"exif": exif(_274=3).tobytes()} if tags else {}
+        file = encoded(
+            upright, format, xmp=xmp, pnginfo=chunks, tiffinfo={700: xmp} | tags, **options
+        )
+        assert xmp in file
+        assert abs(decoded(file) - np.asarray(expected)).mean() < 12
+
+
+@pytest.mark.parametrize("before", [b"IDAT", b"IEND"])
+@pytest.mark.parametrize(
+    "start", [b"zTXthistory\0\0", b"iTXtXML:com.adobe.xmp\0\1\0\0\0", b"iCCPp\0\0"]
+)
+def test_a_png_may_hold_megabytes_of_metadata(astronaut, start, before):
+    png, content = encoded(astronaut.reduce(4), "PNG"), start + zlib.compress(b"x" * 2**21, 9)
+    chunk = (len(content) - 4).to_bytes(4) + content + zlib.crc32(content).to_bytes(4)
+    at = png.index(before) - 4
+    assert np.array_equal(decoded(png[:at] + chunk + png[at:]), decoded(png))
+
+
+def test_a_tiff_gives_its_first_full_page_or_else_its_first(astronaut):
+    thumbnail, full = astronaut.reduce(8), astronaut.reduce(2)
+    full.encoderinfo = {"tiffinfo": {254: 0}}
+    for others, expected in (([], thumbnail), ([astronaut.reduce(4)], thumbnail), ([full], full)):
+        file = encoded(thumbnail, "TIFF", tiffinfo={254: 1}, save_all=True, append_images=others)
+        assert np.array_equal(decoded(file), expected)

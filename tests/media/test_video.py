@@ -1,6 +1,8 @@
 import shutil
+import struct
 from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 from PIL import ImageOps
@@ -93,3 +95,59 @@ def test_videos_are_found_by_name_or_content_and_only_when_wanted(tmp_path, walk
     shutil.copy(ASTRONAUT, tmp_path / "c.mp4")
     assert [result.frame for result in analyzed(tmp_path)] == [0, 1, 0, 1, None]
     assert list(Finder().expand(str(tmp_path))) == []
+
+
+def with_aspect(aspect):
+    return lambda stream: setattr(stream.codec_context, "sample_aspect_ratio", Fraction(aspect))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("second_width", [160, 320])
+def test_the_shape_of_pixels_may_change_midway(tmp_path, walk, second_width, threads):
+    narrow = [image.resize((160, 240)) for image in walk[:13]]
+    first = film(tmp_path / "a.mts", narrow, prepare=with_aspect(2))
+    second = film(
+        tmp_path / "b.mts",
+        [image.resize((second_width, 240)) for image in walk[:13]],
+        prepare=with_aspect(1),
+    )
+    first.write_bytes(first.read_bytes() + second.read_bytes())
+    frames, error = read(first, threads=threads)
+    assert ([f.image().width for f in frames], error) == ([320] * 13 + [second_width] * 13, None)
+
+
+def test_a_rotation_that_the_codec_states_once_holds_throughout(tmp_path, walk):
+    sideways = film(tmp_path / "a.mp4", [image.rotate(-90, expand=True) for image in walk[:13]])
+    with av.open(sideways) as source, av.open(tmp_path / "b.mp4", "w") as target:
+        (stream,) = source.streams
+        copy = target.add_stream_from_template(stream)
+        rotation = "h264_metadata=display_orientation=insert:rotate=90"
+        marker = av.bitstream.BitStreamFilterContext(rotation, stream, copy)
+        for packet in source.demux():
+            for marked in marker.filter(packet if packet.size else None):
+                marked.stream = copy
+                target.mux(marked)
+    frames, _ = read(tmp_path / "b.mp4")
+    for frame, image in zip(frames, walk[:13], strict=True):
+        assert abs(np.asarray(frame.image(), float) - np.asarray(image)).mean() < 6
+
+
+def test_a_clean_aperture_is_cut_out_before_the_frame_is_turned(tmp_path, walk):
+    def prepare(stream):
+        with_aspect(2)(stream)
+        stream.set_display_rotation(90)
+
+    path = film(tmp_path / "a.mov", [walk[0].resize((160, 240))], prepare=prepare)
+    content = bytearray(path.read_bytes())
+    # 120 by 200 pixels, with their centre 10 to the right of the frame's.
+    clap, at = (
+        struct.pack(">I4s8i", 40, b"clap", 120, 1, 200, 1, 10, 1, 0, 1),
+        content.rindex(b"pasp") - 4,
+    )
+    for parent in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1"):
+        start = content.rindex(parent, 0, at) - 4
+        content[start : start + 4] = (int.from_bytes(content[start : start + 4]) + 40).to_bytes(4)
+    path.write_bytes(content[:at] + clap + content[at:])
+    ((frame,), _) = read(path)
+    expected = walk[0].crop((60, 20, 300, 220)).rotate(90, expand=True)
+    assert abs(np.asarray(frame.image(), float) - np.asarray(expected)).mean() < 6

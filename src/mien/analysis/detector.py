@@ -8,6 +8,7 @@ from PIL import Image
 from mien.analysis.detections import Detections, decode
 from mien.analysis.settings import Settings
 from mien.geometry import Array, box_areas, box_sizes, cells
+from mien.media.colour import in_srgb
 from mien.media.picture import Picture
 from mien.models.model import Model
 
@@ -90,7 +91,7 @@ class Detector:
         margin = 8 if min(image.size) <= _SMALL_SIDE else 0
         width, height = ((side + 2 * margin + 31) // 32 * 32 for side in image.size)
         left, top = (width - image.width) // 2, (height - image.height) // 2
-        canvas = image.crop((-left, -top, width - left, height - top))
+        canvas = in_srgb(image).crop((-left, -top, width - left, height - top))
         (outputs,) = self.model.run(as_rgbx(canvas))["cells"]
         outputs[0] = outputs[0] * self._scale + self._bias
         found = decode(outputs, cells(width, height), min_score)
@@ -100,11 +101,11 @@ class Detector:
 
 
 def _resized(picture: Picture, side: float) -> Image.Image:
-    """The picture with its longer side at `side`."""
+    """The picture with its longer side at `side`, still in its own colours."""
     reduction = max(picture.size) / side
     width, height = (max(round(length / reduction), 1) for length in picture.size)
     # A JPEG decodes at a half nearly as fast as at a quarter, which often saves decoding it again.
-    image, factor = picture.view(max(reduction / 2, min(reduction, 2)))
+    image, factor = picture.stored_view(max(reduction / 2, min(reduction, 2)))
     if (blocks := int(reduction / factor / 2)) > 1:
         image, factor = image.reduce(blocks), factor * blocks
     # A reduced picture's last row and column stand for fewer pixels than the others.

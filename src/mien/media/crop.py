@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from mien.geometry import Array, Crop
+from mien.media.colour import in_srgb
 from mien.media.picture import Picture
 
 # Enlarging a crop this much costs less accuracy than decoding again costs time.
@@ -26,9 +27,8 @@ def cut(image: Image.Image, frame: Array, crop: Crop) -> Image.Image:
         image = image.reduce(factor, (left, top, right, bottom))
         origin, step = (origin - complex(left, top)) / factor, step / factor
     matrix = (step.real, -step.imag, origin.real, step.imag, step.real, origin.imag)
-    return image.transform(
-        (crop.width, crop.height), Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR
-    )
+    size = crop.width, crop.height
+    return in_srgb(image.transform(size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR))
 
 
 def cut_all(image: Image.Image, frames: Array, crop: Crop) -> Array:
@@ -38,9 +38,9 @@ def cut_all(image: Image.Image, frames: Array, crop: Crop) -> Array:
 
 
 def fine_enough(picture: Picture, frames: Array, crop: Crop) -> tuple[Image.Image, Array]:
-    """The cheapest view of the picture that holds the crops' detail, and the frames within it."""
+    """The cheapest view for `cut` that holds the crops' detail, and the frames within it."""
     finest_step = np.abs(frames[:, 1]).min() * crop.span / crop.width
-    image, factor = picture.view(finest_step * _TOLERATED_ENLARGEMENT)
+    image, factor = picture.stored_view(finest_step * _TOLERATED_ENLARGEMENT)
     return image, frames / factor
 
 

@@ -3,14 +3,16 @@
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import islice
-from typing import Any, TypeAlias, cast
+from typing import TypeAlias, cast
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 
 from mien.errors import PictureError
+from mien.media.integrity import Integrity
 from mien.media.limits import MAX_FRAME_PIXELS, check_size
 
 _Packet: TypeAlias = "av.Packet[av.VideoStream]"
@@ -23,12 +25,7 @@ _ONLY_THIS_FILE = {
 _NO_VIDEO = "damaged or truncated, or not a video (MP4, M4V, MOV, WebM, MKV, AVI, MPG, MTS)"
 # Muxers disagree on how long a file's last packet lasts.
 _SLACK_SECONDS = 0.25
-# More than lies between two blocks of a sound Matroska file.
-_SLACK_BYTES = 512
 _MOST_THREADS = 8
-# The sizes that a transport stream's cells come in. The last 188 bytes of each start alike.
-_CELLS, _SYNC_BYTE = (188, 192, 204), b"G"
-_MOST_CHECKED_BYTES = 2**24
 
 
 def open_container(path: str) -> InputContainer:
@@ -65,7 +62,7 @@ class Decoder:
         self._open(min(threads, _MOST_THREADS))
 
     def close(self) -> None:
-        self.container.close()
+        self._opened.close()
 
     def frames(self) -> Iterator[av.VideoFrame | None]:
         """Every frame, with None for a damaged one and for those that are built on it."""
@@ -95,12 +92,11 @@ class Decoder:
         return frame.dts - self._delay
 
     def _open(self, threads: int) -> None:
-        self.container = open_container(self._path)
-        try:
+        with ExitStack() as stack:
+            self.container = stack.enter_context(open_container(self._path))
             self.stream = _main_stream(self.container, self._max_pixels)
-        except BaseException:
-            self.close()
-            raise
+            self._file = stack.enter_context(open(self._path, "rb"))
+            self._opened = stack.pop_all()
         codec = self.stream.codec_context
         # With threads, a frame can come out before it is marked as corrupt.
         strictness = {"err_detect": "explode"} if threads > 1 else {}
@@ -120,8 +116,8 @@ class Decoder:
     def _decoded(self) -> Iterator[av.VideoFrame | None]:
         lost = False
         for packet in self._packets():
-            if packet is None or not lost or packet.is_keyframe:
-                frames = None if packet is None else self._decode(packet)
+            if not lost or packet.is_keyframe:
+                frames = self._decode(packet)
                 lost = frames is None
                 yield from self._drain() if frames is None else frames
             if lost:
@@ -141,54 +137,32 @@ class Decoder:
         self.stream.codec_context.flush_buffers()
         return frames or []
 
-    def _packets(self) -> Iterator["_Packet | None"]:
-        """The video's packets, with None where some are damaged or missing."""
-        end, position, previous = 0.0, None, None
+    def _packets(self) -> Iterator[_Packet]:
+        """Every packet of the video. Only the decoder may judge that a frame is unfit."""
+        end, integrity = 0.0, Integrity(self._file, self._format)
         try:
             # Sound may outlast the pictures, so every stream counts towards the file's length.
             for packet in self.container.demux():
                 if not packet.size:
                     continue
-                tick = float(packet.time_base)
-                time = ((packet.dts if packet.pts is None else packet.pts) or 0) * tick
-                if self._format == "matroska":
-                    # FFmpeg silently skips to the next sound cluster: both bytes and time leap.
-                    leapt = position is not None and (packet.pos or 0) > position + _SLACK_BYTES
-                    if leapt and packet.is_keyframe and time > end + 2 * tick:
-                        self.damaged = True
-                        yield None
-                    position = max(position or 0, packet.pos or 0) + packet.size
-                end = max(end, time + (packet.duration or 0) * tick)
+                stamp = (packet.dts if packet.pts is None else packet.pts) or 0
+                end = max(end, (stamp + (packet.duration or 0)) * float(packet.time_base))
                 if packet.stream_index == self.stream.index:
-                    if self._format == "mpegts" and previous and self._lost(previous, packet):
-                        self.damaged = True
-                        yield None
-                    previous = packet
-                    self.damaged |= packet.is_corrupt
+                    self.damaged = self.damaged or integrity.shows_loss(packet)
                     if not packet.is_discard:
                         self._last_stamp = max(self._last_stamp, packet.pts or 0)
-                    yield None if packet.is_corrupt else cast(_Packet, packet)
+                    yield cast(_Packet, packet)
         except av.FFmpegError:
             self.damaged = True
+        self.damaged |= integrity.ends_corrupt
         self.truncated = self._ends_early(end)
-
-    def _lost(self, before: "av.Packet[Any]", after: "av.Packet[Any]") -> bool:
-        """A transport stream counts its cells in four bits, so it misses a loss of 16 or 32."""
-        if before.dts is None or after.dts is None or before.pos is None or after.pos is None:
-            return False
-        if after.dts - before.dts < 1.5 * (before.duration or 0):
-            return False
-        with open(self._path, "rb") as file:
-            file.seek(before.pos)
-            cells = file.read(min(max(after.pos - before.pos, 0), _MOST_CHECKED_BYTES))
-        return all(cells[size - _CELLS[0] :: size].strip(_SYNC_BYTE) for size in _CELLS)
 
     def _ends_early(self, end: float) -> bool:
         """FFmpeg takes a cut-off file for a short one, so compare it with what its header says."""
         container, stream = self.container, self.stream
         match self._format:
             case "mov":
-                entries, size = stream.index_entries, os.path.getsize(self._path)
+                entries, size = stream.index_entries, self.container.size
                 return len(entries) > 0 and entries[-1].pos + entries[-1].size > size
             case "avi":
                 return end + _SLACK_SECONDS < stream.frames * float(stream.time_base or 0)

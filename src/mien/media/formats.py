@@ -4,7 +4,7 @@ import importlib
 import re
 from typing import IO
 
-from PIL import ExifTags, ImageFile
+from PIL import ImageFile
 
 from mien.errors import PictureError
 
@@ -29,7 +29,8 @@ SIGNATURE_BYTES = 400
 _SIGNATURES = re.compile(
     rb"(?P<JPEG>\xff\xd8\xff)|(?P<PNG>\x89PNG)|(?P<GIF>GIF8[79]a)|(?P<WebP>RIFF.{4}WEBP)"
     rb"|(?P<BMP>BM.{12}[\x0c-\x7c]\0\0\0)"
-    rb"|(?P<RAW>II\*\0.{4}CR|II.{4}HEAPCCDR|FUJIFILMCCD|IIR[OS]|MMOR|IIU\0|.{4}ftypcrx )"
+    rb"|(?P<RAW>II\*\0.{4}(?:CR|IIII)|II.{4}HEAPCCDR|FUJIFILMCCD|IIR[OS]|MMOR|IIU\0"
+    rb"|.{4}ftypcrx )"
     rb"|(?P<TIFF>II[*+]\0|MM\0[*+])"
     rb"|(?P<AVIF>.{4}ftyp(?:.{4}){0,7}?avi[fs])|(?P<HEIC>.{4}ftyp(?:he[iv][cxms]|mif1|msf1))",
     re.DOTALL,
@@ -41,15 +42,14 @@ _VIDEO_SIGNATURE = (
 # These are called directly, since `Image.open` applies a process-wide size limit below ours.
 _OPENERS = {
     "JPEG": ("mien.media.jpeg", "Jpeg"),
-    "PNG": ("PIL.PngImagePlugin", "PngImageFile"),
+    "PNG": ("mien.media.png", "open_png"),
     "GIF": ("PIL.GifImagePlugin", "GifImageFile"),
     "WebP": ("PIL.WebPImagePlugin", "WebPImageFile"),
     "BMP": ("PIL.BmpImagePlugin", "BmpImageFile"),
-    "TIFF": ("PIL.TiffImagePlugin", "TiffImageFile"),
+    "TIFF": ("mien.media.tiff", "open_tiff"),
     "AVIF": ("mien.media.avif", "Avif"),
     "HEIC": ("pillow_heif", "HeifImageFile"),
 }
-_SENSOR_PHOTOMETRICS = (32803, 34892)
 
 
 def identify(start: bytes) -> str | None:
@@ -80,16 +80,6 @@ def open_image(file: IO[bytes]) -> ImageFile.ImageFile:
 
 
 def _holds_sensor_data(file: IO[bytes]) -> bool:
-    """Most RAW files are TIFFs whose first picture is only a thumbnail."""
-    from PIL.TiffImagePlugin import ImageFileDirectory_v2
+    from mien.media.tiff import holds_sensor_data
 
-    file.seek(0)
-    header = file.read(16)
-    tags = ImageFileDirectory_v2(header if b"+" in header[2:4] else header[:8])
-    file.seek(tags.next)
-    tags.load(file)
-    return bool(
-        ExifTags.Base.DNGVersion in tags
-        or tags.get(ExifTags.Base.NewSubfileType, 0) & 1
-        or tags.get(ExifTags.Base.PhotometricInterpretation) in _SENSOR_PHOTOMETRICS
-    )
+    return holds_sensor_data(file)

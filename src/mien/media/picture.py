@@ -10,9 +10,11 @@ import numpy as np
 from PIL import Image
 
 from mien.errors import PictureError
-from mien.media import formats, pixels
+from mien.media import colour, formats, pixels
 from mien.media.limits import MAX_PIXELS, check_max_pixels, check_size
 from mien.media.sources import Source, open_source, source_name
+
+_MOST_REDUCTION = 8
 
 
 class _PixelBudget:
@@ -47,6 +49,7 @@ class Picture:
         self._reduction = 0
         self._image: Image.Image | None = None
         self._unread: Image.Image | None = None
+        self._converted: tuple[Image.Image, int] | None = None
 
     def __enter__(self) -> Self:
         try:
@@ -58,22 +61,33 @@ class Picture:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._image = self._unread = None
+        self._image = self._unread = self._converted = None
         self._hold(0)
         self._stack.close()
 
     def view(self, reduction: float = 1.0) -> tuple[Image.Image, int]:
-        """Upright RGB pixels, reduced by no more than `reduction`, and the factor that it was."""
+        """Upright sRGB pixels, reduced by no more than `reduction`, and the factor that it was."""
+        image, factor = self.stored_view(reduction)
+        if self._to_srgb is None:
+            return image, factor
+        # Converting colours costs more than reducing, so it comes last.
+        blocks = max(int(min(reduction, _MOST_REDUCTION) / factor), 1)
+        if self._converted is None or self._converted[1] > blocks * factor:
+            self._converted = None
+            reduced = image.reduce(blocks) if blocks > 1 else image
+            self._converted = colour.in_srgb(reduced), blocks * factor
+        return self._converted
+
+    def stored_view(self, reduction: float = 1.0) -> tuple[Image.Image, int]:
+        """As `view`, but in the picture's own colours, for a caller that needs few of the pixels.
+
+        It must pass what it makes of them through `colour.in_srgb`, as `crop.cut` does.
+        """
         wanted = next((factor for factor in (8, 4, 2) if factor <= reduction), 1)
         if self._image is None or self._reduction > wanted:
             self._image = None
             with _naming_the_cause():
-                image = self._unread or formats.open_image(self._file)
-                self._unread = None
-                whole_width = image.width
-                image.draft(None, (max(image.width // wanted, 1), max(image.height // wanted, 1)))
-                self._reduction = 2 ** round(np.log2(whole_width / image.width))
-                self._image = self._decode(image)
+                self._image = self._decode_jpeg(wanted)
         return self._image, self._reduction
 
     def _open(self) -> None:
@@ -88,6 +102,7 @@ class Picture:
         check_size(*image.size, self._max_pixels)
         if not image.width * image.height:
             raise PictureError("the picture has no pixels")
+        self._to_srgb = colour.conversion_for(image)
         # Only JPEG decodes at a reduced size, and a caller's own image must stay as it is.
         if image.format == "JPEG" and image is not source:
             self._unread = image
@@ -96,10 +111,32 @@ class Picture:
             self._image, self._reduction = self._decode(image), 1
             self.size = self._image.size
 
+    def _decode_jpeg(self, reduction: int) -> Image.Image:
+        try:
+            return self._decode_reduced(reduction)
+        except OSError:
+            from mien.media.jpeg import with_end_marker
+
+            if (mended := with_end_marker(self._file)) is None:
+                raise
+        self._file = mended
+        return self._decode_reduced(reduction)
+
+    def _decode_reduced(self, reduction: int) -> Image.Image:
+        image, self._unread = self._unread or formats.open_image(self._file), None
+        whole_width = image.width
+        image.draft(None, (max(image.width // reduction, 1), max(image.height // reduction, 1)))
+        self._reduction = 2 ** round(np.log2(whole_width / image.width))
+        return self._decode(image)
+
     def _decode(self, image: Image.Image) -> Image.Image:
         self._hold(image.width * image.height)
         image.load()
-        return pixels.upright(pixels.to_rgb(image), pixels.orientation(image))
+        image = pixels.upright(pixels.to_rgb(image), pixels.orientation(image))
+        if self._to_srgb:
+            image = image.copy() if image is self._source else image
+            image.info[colour.PENDING] = self._to_srgb
+        return image
 
     def _hold(self, count: int) -> None:
         held, self._held = self._held, 0

@@ -1,6 +1,5 @@
 """From any kind of pixel to upright 8-bit RGB."""
 
-import io
 import struct
 
 import numpy as np
@@ -8,6 +7,7 @@ from PIL import ExifTags, Image
 
 from mien.errors import PictureError
 from mien.geometry import Array
+from mien.media.colour import from_print_colours
 
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -19,10 +19,17 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _SIDEWAYS = (5, 6, 7, 8)
+_XMP_KEYS = ("xmp", "XML:com.adobe.xmp")
+_WHITE_IS_ZERO = 0
 
 
 def orientation(image: Image.Image) -> int:
     """The EXIF orientation that loaded pixels still need. Viewers ignore a damaged one too."""
+    if any(key in image.info for key in _XMP_KEYS):
+        # Pillow falls back on XMP, where editors leave an orientation that they have applied.
+        info = {key: value for key, value in image.info.items() if key not in _XMP_KEYS}
+        image = Image.Image()
+        image.info = info
     try:
         value = image.getexif().get(ExifTags.Base.Orientation)
     except (SyntaxError, ValueError, TypeError, struct.error):
@@ -42,7 +49,7 @@ def to_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         image = _to_bytes(image)
     elif image.mode == "CMYK" and image.info.get("icc_profile"):
-        image = _from_print_colours(image)
+        image = from_print_colours(image)
     if image.has_transparency_data:
         # What hides under transparent pixels is not part of the picture.
         layer = image if image.mode == "RGBA" else image.convert("RGBA")
@@ -63,8 +70,10 @@ def from_array(array: Array) -> Image.Image:
 
 
 def _to_bytes(image: Image.Image) -> Image.Image:
-    """Pillow's own conversion clips deep grey pictures to white."""
-    return Image.fromarray(_scaled(np.asarray(image)))
+    """Pillow clips deep grey pictures to white, and it inverts only shallow ones."""
+    levels = _scaled(np.asarray(image))
+    photometric = getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation)
+    return Image.fromarray(~levels if photometric == _WHITE_IS_ZERO else levels)
 
 
 def _scaled(values: Array) -> Array:
@@ -76,17 +85,3 @@ def _scaled(values: Array) -> Array:
     scaled = np.multiply(values, 255 / white, dtype=np.float32)
     levels: Array = np.nan_to_num(scaled, copy=False).clip(0, 255, scaled).round(out=scaled)
     return levels.astype(np.uint8)
-
-
-def _from_print_colours(image: Image.Image) -> Image.Image:
-    from PIL import ImageCms
-
-    profile = io.BytesIO(image.info["icc_profile"])
-    try:
-        converted = ImageCms.profileToProfile(
-            image, profile, ImageCms.createProfile("sRGB"), outputMode="RGB"
-        )
-    except ImageCms.PyCMSError:
-        # Editors leave an RGB profile behind in files that they turn to CMYK.
-        return image
-    return converted or image

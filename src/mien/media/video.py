@@ -1,6 +1,5 @@
 """A video as a viewer sees it: upright frames of square pixels, at their true times."""
 
-import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,21 +11,13 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from mien.errors import PictureError
-from mien.media import pixels
+from mien.media.colour import conversion_for
 from mien.media.cuts import GLIMPSE_SIZE, Shots
 from mien.media.decoding import Decoder
+from mien.media.display import Display, Layout
 from mien.media.limits import MAX_FRAME_PIXELS, MAX_PIXELS, check_max_pixels, check_size
+from mien.media.picture import Picture
 
-# From the signs of a display matrix's a, b, c and d to the EXIF orientation that does the same.
-_ORIENTATIONS = {
-    (-1, 0, 0, 1): 2,
-    (-1, 0, 0, -1): 3,
-    (1, 0, 0, -1): 4,
-    (0, 1, 1, 0): 5,
-    (0, 1, -1, 0): 6,
-    (0, -1, -1, 0): 7,
-    (0, -1, 1, 0): 8,
-}
 # Matroska rounds its times to this.
 _TICK = 0.001
 _USUAL_RATE = 25
@@ -43,18 +34,18 @@ class Frame:
     until: float
     shot: int
     _stored: av.VideoFrame
-    _width: int
+    _layout: Layout
+
+    def picture(self) -> Picture:
+        """Made anew at each call, since a frame that waits takes far less memory as stored."""
+        return Picture(self._layout.render(self._stored))
 
     def image(self) -> Image.Image:
-        """Made anew at each call, since a frame that waits takes far less memory as stored."""
-        stored, size = self._stored, (self._width, self._stored.height)
-        plane = stored.reformat(*size, "rgb24", threads=1).planes[0]
-        image = Image.frombytes("RGB", size, memoryview(plane), "raw", "RGB", plane.line_size)
-        if stored.interlaced_frame:
-            # The two fields show different moments, so keep one.
-            field = image.resize((size[0], -(-size[1] // 2)), Image.Resampling.NEAREST)
-            image = field.resize(size, Image.Resampling.BILINEAR)
-        return pixels.upright(image, _orientation(stored))
+        """All its pixels in sRGB. To analyze an HDR frame, `picture` costs far less."""
+        image = self._layout.render(self._stored)
+        convert = conversion_for(image)
+        image.info.clear()
+        return convert(image) if convert else image
 
 
 class Video:
@@ -77,7 +68,7 @@ class Video:
         self.seconds = (container.duration or 0) / av.time_base
         rate = stream.guessed_rate
         self.rate = Fraction(rate.num, rate.den) if rate else Fraction(_USUAL_RATE)
-        self._aspect = stream.sample_aspect_ratio or 1
+        self._display = Display(stream)
         self._tick = float(stream.time_base or 0)
         return self
 
@@ -109,8 +100,9 @@ class Video:
         origin, frame, damaged_from = self.origin, None, None
         for number, stored in enumerate(self._decoder.frames()):
             expected = frame.until if frame else 0.0
+            if self._decoder.damaged and damaged_from is None:
+                damaged_from = expected
             if stored is None:
-                damaged_from = expected if damaged_from is None else damaged_from
                 continue
             stamp = self._decoder.stamp(stored)
             time = expected if stamp is None else max(stamp * self._tick - origin, 0.0)
@@ -120,14 +112,14 @@ class Video:
                     origin, time = stamp * self._tick - expected, expected
                 else:
                     time = frame.time + _TICK
-            width = max(round(stored.width * self._aspect), 1)
-            check_size(width, stored.height, self._max_pixels)
+            layout = self._display.layout(stored, self._decoder.stream.codec_context)
+            check_size(*layout.size, self._max_pixels)
             # Every frame is looked at, since between sampled ones any movement is like a cut.
             glimpse = scaler.reformat(
                 stored, *GLIMPSE_SIZE, "rgb24", interpolation="AREA", threads=1
             )
             until = time + (stored.duration * self._tick or 1 / self.rate)
-            frame = Frame(number, time, until, shots.see(glimpse.to_ndarray()), stored, width)
+            frame = Frame(number, time, until, shots.see(glimpse.to_ndarray()), stored, layout)
             yield frame
         if frame is None:
             raise PictureError("damaged or truncated: no frame can be read")
@@ -136,13 +128,3 @@ class Video:
         if self._decoder.damaged:
             start = frame.until if damaged_from is None else damaged_from
             raise PictureError(f"damaged or truncated: frames are missing, first at {start:.2f} s")
-
-
-def _orientation(stored: av.VideoFrame) -> int:
-    matrix = stored.side_data.get("DISPLAYMATRIX")
-    if matrix is None:
-        return 1
-    turn = struct.unpack_from("=2i4x2i", matrix)
-    largest = max(map(abs, turn)) or 1
-    a, b, c, d = (round(value / largest) for value in turn)
-    return _ORIENTATIONS.get((a, b, c, d), 1)

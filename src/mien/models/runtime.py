@@ -19,6 +19,10 @@ def open_session(model: bytes) -> onnxruntime.InferenceSession:
     options.log_severity_level = 4
     # A memory plan is kept for every input shape, and pictures come in many.
     options.enable_mem_pattern = False
+    # A graph may name files for its weights, which no checksum covers. This is no folder of any.
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.devnull
+    )
     return onnxruntime.InferenceSession(
         model, options, ["CPUExecutionProvider"], enable_fallback=False
     )
