@@ -16,9 +16,8 @@ from playwright.sync_api import sync_playwright
 from mien import Analyzer
 from mien.datasets import read_dataset
 from mien.media.picture import Picture
-from mien.output.entry import Entry
-from mien.output.gallery import MAX_FACES, write_gallery
-from mien.output.thumbnails import thumbnails
+from mien.web.gallery import MAX_FACES, write_gallery
+from mien.web.thumbnails import thumbnails
 
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
@@ -46,7 +45,7 @@ def main():
         for count in (20_000, MAX_FACES):
             path, page = Path(folder, f"{count}.html"), browser.new_page()
             entries = (
-                Entry(replace(result, source=f"photos/{index}.jpg"), small)
+                (replace(result, source=f"photos/{index}.jpg"), small)
                 for index, (result, small) in enumerate(islice(cycle(faces), count))
             )
             write_gallery(entries, "faces", path)

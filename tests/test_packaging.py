@@ -34,6 +34,6 @@ def test_one_photo_imports_only_what_it_needs():
         "pyarrow",
         "rich",
         "PIL.ImageDraw",
-        "mien.output.page",
+        "mien.web.page",
     }
     assert not imported & unneeded

@@ -1,12 +1,14 @@
 """Mien describes the faces in photos and videos: landmarks, attributes, expression, age, sex."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from mien.errors import DatasetError, MienError, ModelError, PictureError, UsageError
-from mien.results import ATTRIBUTES, EXPRESSIONS, Age, Face, Probabilities, Result, Sex
 
 if TYPE_CHECKING:
     from mien.analysis.analyzer import Analyzer, analyze
+    from mien.results import ATTRIBUTES, EXPRESSIONS, Age, Face, Probabilities, Result, Sex
+    from mien.tables.data_frame import to_pandas
 
 __version__ = "0.2.0"
 __all__ = [
@@ -24,13 +26,22 @@ __all__ = [
     "Sex",
     "UsageError",
     "analyze",
+    "to_pandas",
 ]
+
+# Each name loads on first use, so that `mien --help` is quick. The rest are in `mien.results`.
+_MODULES = {
+    "Analyzer": "mien.analysis.analyzer",
+    "analyze": "mien.analysis.analyzer",
+    "to_pandas": "mien.tables.data_frame",
+}
 
 
 def __getattr__(name: str) -> Any:
-    # ONNX Runtime loads on first use, so that `mien --help` is quick.
-    if name in ("Analyzer", "analyze"):
-        from mien.analysis import analyzer
+    if name not in __all__:
+        raise AttributeError(f"module 'mien' has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULES.get(name, "mien.results")), name)
 
-        return getattr(analyzer, name)
-    raise AttributeError(f"module 'mien' has no attribute {name!r}")
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -24,6 +24,13 @@ class DatasetError(MienError):
     """A data set is not in the layout that its reader expects."""
 
 
+def cause_of(error: Exception) -> str:
+    """Any error in one line, for the `error` of the input that it befell."""
+    if isinstance(error, MienError):
+        return str(error)
+    return getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
+
+
 def alternatives(choices: Iterable[object]) -> str:
     """Choices as a message lists them: "a, b or c"."""
     *others, last = map(str, choices)

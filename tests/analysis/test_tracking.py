@@ -4,12 +4,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from mien.analysis.smoothing import steadied
+from mien.analysis import smoothing
 from mien.analysis.tracking import Tracker
 from mien.media.cuts import GLIMPSE_SIZE, Shots
-from mien.output.timeline import MAX_POINTS, Timeline
+from mien.results.face import ANSWERS
+from mien.web.timeline import MAX_POINTS, Timeline
 
 FACE = np.random.default_rng(0).uniform(0, 100, (68, 2))
+
+
+def steadied(landmarks, seconds, now, size):
+    seen = landmarks.reshape(len(landmarks), -1)
+    return smoothing.steadied(ANSWERS["landmarks"], seen, seconds, now, size).reshape(-1, 2)
 
 
 def boxes(*lefts, size=100):

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 from filming import film, scene
 from helpers import ASTRONAUT, FIRST_FORMAT, encoded
-from mien.cluster import worker
-from mien.cluster.parts import chunks
-from mien.output.entry import Input
+from mien.batch.cluster import worker
+from mien.batch.cluster.parts import chunks
+from mien.batch.entry import Input
 
 # No picture is known to crash a decoder, so the workers are made to die of one.
 DIE_OF_POISON = """
@@ -119,9 +119,7 @@ def test_resume_does_only_the_parts_that_are_missing_or_changed(
     assert [row["source"] for row in rows(folder)] == sorted(
         f"photos/{name}" for name in os.listdir(photos)
     )
-    assert sorted(set(os.listdir(folder)) - {path.name for path in folder.glob("part-*")}) == [
-        "_SUCCESS", "_journal"
-    ]  # fmt: skip
+    assert set(os.listdir(folder)) - {path.name for path in folder.glob("part-*")} == {"_SUCCESS"}
 
 
 def test_a_killed_worker_and_a_picture_that_kills_lose_and_double_nothing(
@@ -133,7 +131,7 @@ def test_a_killed_worker_and_a_picture_that_kills_lose_and_double_nothing(
     folder = tmp_path / "faces.parquet"
     with started(tmp_path, "photos", "-o", folder, "--cluster", address) as process:
         wait_for(
-            lambda: any(".strikes" in f.path for f in psutil.Process(victim).open_files()), process
+            lambda: any(".crashes" in f.path for f in psutil.Process(victim).open_files()), process
         )
         os.kill(victim, signal.SIGKILL)
         assert "100 poison.jpg: a worker died 3 times" in process.stderr.read()
@@ -150,7 +148,7 @@ def test_a_local_cluster_listens_on_loopback_alone(photos, tmp_path):
     with started(
         tmp_path, "photos", "-o", folder, "--cluster", "local", "--threads", "2"
     ) as process:
-        wait_for((folder / "_journal").exists, process)
+        wait_for(folder.exists, process)
         family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]
         sockets = list(chain.from_iterable(member.net_connections() for member in family))
         assert process.stderr.read() == "120 faces in 120 pictures\n"

@@ -12,7 +12,6 @@ from PIL import Image
 
 import mien
 from helpers import ASTRONAUT, read_csv
-from mien.output import captions
 
 
 @pytest.fixture
@@ -27,6 +26,10 @@ def trip(tmp_path, astronaut):
     Image.new("RGB", (99, 66), "skyblue").save(tmp_path / "trip" / "sky.JPG")
     (tmp_path / "trip" / "ana.xmp").touch()
     return tmp_path / "trip"
+
+
+def pictures(folder):
+    return sorted(path.name for path in folder.glob("[!.]*"))
 
 
 def on_a_terminal(folder, *arguments):
@@ -73,7 +76,7 @@ def test_a_terminal_gets_a_table_with_no_judgements(trip):
 def test_captions_hold_no_judgement(face):
     fields = face.to_dict()
     fields["attributes"] = dict.fromkeys(mien.ATTRIBUTES, 1.0)
-    words = " ".join(captions.visible(mien.Face.from_dict(fields)))
+    words = " ".join(mien.Face.from_dict(fields).words())
     assert "glasses" in words
     assert not any(word in words for word in ("attractive", "chubby", "big", "chin", "pale"))
 
@@ -133,7 +136,7 @@ def test_any_file_name_stays_text(run, tmp_path):
     for name in names:
         shutil.copy(ASTRONAUT, tmp_path / name)
     assert [line["source"] for line in run("analyze", *names, "--draw", "drawn").lines] == names
-    assert len(os.listdir(tmp_path / "drawn")) == len(names)
+    assert len(pictures(tmp_path / "drawn")) == len(names)
     run("analyze", *names, "-o", "faces.csv")
     run("analyze", *names, "-o", "faces.parquet")
     sources = [row["source"] for row in read_csv(tmp_path / "faces.csv")]
@@ -154,7 +157,7 @@ def test_where_filters_results_and_pictures(run, trip, tmp_path):
     assert [(line["source"], len(line["faces"])) for line in done.lines] == [
         ("trip/day/ana.jpg", 1)
     ]
-    assert len(os.listdir(tmp_path / "crops")) == len(os.listdir(tmp_path / "drawn")) == 1
+    assert len(pictures(tmp_path / "crops")) == len(pictures(tmp_path / "drawn")) == 1
 
 
 @pytest.mark.parametrize("option", [["-o", "faces.csv"], ["--draw", "out"], ["--crops", "out"]])
@@ -184,9 +187,9 @@ def test_crops_are_level_and_none_outlives_its_face(run, trip, tmp_path, astrona
     ((crop,),) = [result.faces for result in mien.Analyzer().analyze_many(tmp_path / "level")]
     assert abs(crop.landmarks[36][1] - crop.landmarks[45][1]) < 4
     run("analyze", "trip/day", "--crops", "crops")
-    assert len(os.listdir(tmp_path / "crops")) == 2
+    assert len(pictures(tmp_path / "crops")) == 2
     run("analyze", "trip/day", "--crops", "crops", "--min-face", "90", "--overwrite")
-    assert len(os.listdir(tmp_path / "crops")) == 1
+    assert len(pictures(tmp_path / "crops")) == 1
 
 
 def test_a_closed_pipe_ends_the_run_quietly(tmp_path):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mien
-from mien.output.where import Where
+from mien.results.where import Where
 
 
 @pytest.fixture

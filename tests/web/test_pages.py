@@ -14,9 +14,8 @@ import mien
 from filming import film, scene
 from helpers import ASTRONAUT, FIRST_FORMAT, encoded
 from mien.media.picture import Picture
-from mien.output import gallery
-from mien.output.entry import Entry
-from mien.output.thumbnails import thumbnails
+from mien.web import gallery
+from mien.web.thumbnails import thumbnails
 from serving import serving
 
 MARKUP = "<img src=x onerror=alert(1)><!--<script>"
@@ -75,8 +74,8 @@ def write_gallery(path, astronaut, face, count):
 
     def entry(n):
         attributes = mien.Probabilities(face.attributes | {"eyeglasses": n % 2})
-        changed = replace(face, age=mien.Age(n, n, n), attributes=attributes)
-        return Entry(mien.Result(f"photos/{n}.jpg", 512, 512, faces=(changed,)), small)
+        changed = replace(face, age=mien.Age(years=n, low=n, high=n), attributes=attributes)
+        return mien.Result(f"photos/{n}.jpg", 512, 512, faces=(changed,)), small
 
     return gallery.write_gallery(map(entry, range(count)), "faces", path)
 
@@ -163,7 +162,7 @@ def test_a_drawn_video_plays(run, page, tmp_path, astronaut):
     images = [scene(astronaut, (9, 9), size=(322, 242))] * 4
     film(tmp_path / "a.mpg", images, sound=0.2)
     run("analyze", "a.mpg", "--draw", "drawn")
-    page.goto(next((tmp_path / "drawn").iterdir()).as_uri())
+    page.goto(next((tmp_path / "drawn").glob("*.mp4")).as_uri())
     play = """video => new Promise((resolve, reject) => {
         Object.assign(video, {muted: true, onended: () => resolve(video.videoWidth)});
         video.play().catch(reject);

@@ -1,76 +1,120 @@
 """From pictures and videos to results."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import groupby
-from typing import cast
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from PIL import Image
 
 from mien.analysis.custom import load_custom_models
-from mien.analysis.describer import MALE, Describer, Description
-from mien.analysis.detections import Detections
+from mien.analysis.describer import Describer
 from mien.analysis.detector import Detector
 from mien.analysis.settings import MIN_FACE, MIN_SCORE, Settings
-from mien.errors import PictureError, UsageError
-from mien.media.finding import Finder, is_video, require_video
+from mien.analysis.stream import Item, Stream
+from mien.errors import PictureError, UsageError, alternatives
+from mien.media.channels import CHANNEL_ORDERS, in_rgb
+from mien.media.finding import Finder, is_video
+from mien.media.limits import MAX_PIXELS, check_max_pixels
+from mien.media.outputs import is_marked_output
 from mien.media.picture import Picture
-from mien.media.sources import Source, source_name
+from mien.media.sources import Source, is_open_file, read_whole, source_name
 from mien.models.model import Model, shipped
-from mien.parallel import ordered_map, usable_cores
-from mien.results import ATTRIBUTES, EXPRESSIONS, Age, Face, Probabilities, Result, Sex
+from mien.parallel import usable_cores
+from mien.results import Face, Probabilities, Result
+from mien.results.face import ANSWERS, chosen_answers
 
 ModelPaths = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
 
+_NETWORKS = ("detector", "face", "portrait")
+
+
+class _Input(NamedTuple):
+    source: Source
+    is_video: bool = False
+
 
 class Analyzer:
-    """Describes the faces in pictures and videos. Threads may share one.
+    """Describes the faces in pictures and videos. Threads may share one, and it can be pickled.
 
     Args:
+        answers: the names of the answers to give, besides the box and its score. Networks that
+            none of them needs do not run.
         models: model files of your own, whose answers go in each face's `custom`.
         threads: the pictures or frames that `analyze_many` works on at once. Default: one a core.
+        channels: the order of an array's colours, "rgb", or "bgr" as in OpenCV.
         cropped: each picture is one face, tightly or loosely cut, and gives exactly one.
-        min_score: the least probability that a find is a face.
+        min_score: the least probability that a detection is a face.
         min_face: the least length of a box's longer side, in the picture's own pixels.
         max_side: the longer side at which faces are sought. Default: 640, and finer where a
             large picture shows very small faces.
+        max_pixels: a larger picture or frame is refused before it is decoded.
         fps: the most frames to describe in each second of a video. Default: every frame.
     """
 
     def __init__(
         self,
         *,
+        answers: Iterable[str] | None = None,
         models: ModelPaths = (),
         threads: int | None = None,
+        channels: str = "rgb",
         cropped: bool = False,
         min_score: float = MIN_SCORE,
         min_face: float = MIN_FACE,
         max_side: int | None = None,
+        max_pixels: int = MAX_PIXELS,
         fps: float | None = None,
     ) -> None:
         if threads is not None and threads < 1:
             raise UsageError(f"threads must be 1 or more, not {threads}")
+        if channels not in CHANNEL_ORDERS:
+            raise UsageError(f"channels must be {alternatives(CHANNEL_ORDERS)}, not {channels!r}")
+        check_max_pixels(max_pixels)
+        self.answers = chosen_answers(answers)
         self.threads = threads or usable_cores()
+        self.channels = channels
+        self.max_pixels = max_pixels
         self.settings = Settings(cropped, min_score, min_face, max_side, fps)
-        self.detector = Detector(shipped("detector"))
-        self.describer = Describer(shipped("face"), shipped("portrait"))
         self.custom = load_custom_models(
             [models] if isinstance(models, str | os.PathLike) else models
         )
+        # Paths are absolute, so that a process in another folder can make the same analyzer.
+        self.arguments: dict[str, Any] = {
+            "answers": self.answers,
+            "models": [str(custom.model.path.absolute()) for custom in self.custom],
+            "threads": threads,
+            "channels": channels,
+            "max_pixels": max_pixels,
+            **asdict(self.settings),
+        }
+        # A user's model needs the face network's landmarks to place its crop.
+        needed = [ANSWERS[name].network for name in self.answers] + ["face"] * bool(self.custom)
+        last = max(map(_NETWORKS.index, needed))
+        self.networks: list[Model] = [shipped(name) for name in _NETWORKS[: last + 1]]
+        self.detector = Detector(self.networks[0])
 
-    @property
-    def networks(self) -> tuple[Model, ...]:
-        return self.detector.model, self.describer.face, shipped("portrait")
+    def __getstate__(self) -> dict[str, Any]:
+        return self.arguments
+
+    def __setstate__(self, arguments: dict[str, Any]) -> None:
+        Analyzer.__init__(self, **arguments)
+
+    @cached_property
+    def describer(self) -> Describer:
+        return Describer(shipped("face"), self.networks[2] if self.networks[2:] else None)
 
     def analyze(self, source: Source) -> Result:
-        """Describe a path, a file's bytes, a PIL image or an RGB array.
+        """Describe a path, a file's bytes, an open binary file, a PIL image or an array.
 
         Raises:
             PictureError: the picture cannot be read.
         """
         try:
-            with Picture(source) as picture:
+            with Picture(in_rgb(source, self.channels), self.max_pixels) as picture:
                 return self.describe(picture)
         except PictureError as error:
             if name := source_name(source):
@@ -83,103 +127,90 @@ class Analyzer:
         What cannot be read gets a result with an `error`, in a video after its good frames.
         """
         many = [cast(Source, sources)] if _is_one(sources) else cast(Iterable[Source], sources)
-        for are_videos, group in groupby(_expand(many), _is_video):
-            if are_videos:
-                for path in group:
-                    yield from self._attempt_video(cast(str, path))
-            else:
-                yield from ordered_map(self._attempt, group, self.threads)
+        stream: Stream[_Input] = self.stream(self.threads)
+        for step in stream.steps(self._inputs(many)):
+            if step.frame or step.result.error or not step.item.is_video:
+                yield step.result
+
+    def stream(
+        self,
+        threads: int,
+        base: str = "",
+        while_open: Callable[[Item, Picture, Result], Any] | None = None,
+    ) -> Stream[Item]:
+        """What `analyze_many` is built on, for work that needs each picture's or frame's pixels."""
+        return Stream(self.describe, self.settings, self.max_pixels, threads, base, while_open)
 
     def describe(self, picture: Picture) -> Result:
         """Describe an open picture."""
-        found = self.detector.detect(picture, self.settings)
-        if not len(found):
-            return Result(picture.name, *picture.size)
-        description = self.describer.describe(picture, found.points)
-        custom: list[dict[str, Probabilities]] = [{} for _ in range(len(found))]
-        for model in self.custom:
-            rows = np.hstack(list(model.predict(picture, description).values())).round(4).tolist()
-            for answers, row in zip(custom, rows, strict=True):
-                answers[model.name] = Probabilities(zip(model.keys, row, strict=True))
-        return Result(picture.name, *picture.size, faces=_faces(found, description, custom))
+        detections = self.detector.detect(picture, self.settings)
+        faces: list[dict[str, Any]] = [{"custom": {}} for _ in range(len(detections))]
+        description = None
+        if faces and self.networks[1:]:
+            description = self.describer.describe(picture, detections.points)
+            for model in self.custom:
+                rows = np.hstack(list(model.predict(picture, description).values())).round(4)
+                for face, row in zip(faces, rows.tolist(), strict=True):
+                    face["custom"][model.name] = Probabilities(zip(model.keys, row, strict=True))
+        for name in self.answers if faces else ():
+            answer = ANSWERS[name]
+            basis = detections if answer.network == "detector" else description
+            rows = answer.compute(basis) if answer.compute else getattr(basis, name)
+            rows = rows.reshape(len(faces), -1).astype(float).round(answer.decimals)
+            for face, row in zip(faces, rows.tolist(), strict=True):
+                face[name] = answer.build(row)
+        described = tuple(Face(**face, channels=self.channels) for face in faces)
+        return Result(picture.name, *picture.size, faces=described, channels=self.channels)
 
-    def _attempt(self, source: Source) -> Result:
-        try:
-            with Picture(source) as picture:
-                return self.describe(picture)
-        except PictureError as error:
-            return Result(source_name(source), error=str(error))
-
-    def _attempt_video(self, path: str) -> Iterator[Result]:
-        try:
-            require_video()
-            from mien.analysis.following import follow
-            from mien.media.video import Video
-
-            with Video(path, self.settings.fps, self.threads) as video:
-                for _, result in follow(video.frames(), path, self):
-                    yield result
-                if video.error:
-                    raise PictureError(video.error)
-        except (PictureError, UsageError) as error:
-            yield Result(path, error=str(error))
+    def _inputs(self, sources: Iterable[Source]) -> Iterator[_Input]:
+        finder = Finder(is_marked_output, videos=True)
+        for source in sources:
+            if source_name(source) is not None:
+                paths = finder.expand(os.fspath(cast(str, source)))
+                yield from (_Input(path, is_video(path)) for path in paths)
+                continue
+            # Threads read ahead, and a generator may refill or close what it has just given.
+            if is_open_file(source) or not isinstance(sources, Sequence | np.ndarray):
+                source = _snapshot(source)
+            yield _Input(in_rgb(source, self.channels))
 
 
 def analyze(
     source: Source,
     *,
+    answers: Iterable[str] | None = None,
     models: ModelPaths = (),
+    channels: str = "rgb",
     cropped: bool = False,
     min_score: float = MIN_SCORE,
     min_face: float = MIN_FACE,
     max_side: int | None = None,
+    max_pixels: int = MAX_PIXELS,
 ) -> Result:
     """Describe the faces in one picture. `Analyzer` explains the settings."""
-    analyzer = Analyzer(
-        models=models, cropped=cropped, min_score=min_score, min_face=min_face, max_side=max_side
-    )
-    return analyzer.analyze(source)
+    return Analyzer(
+        answers=answers,
+        models=models,
+        channels=channels,
+        cropped=cropped,
+        min_score=min_score,
+        min_face=min_face,
+        max_side=max_side,
+        max_pixels=max_pixels,
+    ).analyze(source)
 
 
 def _is_one(sources: object) -> bool:
     if isinstance(sources, np.ndarray):
         return sources.ndim in (2, 3)
-    return isinstance(sources, str | os.PathLike | bytes | Image.Image)
+    return isinstance(sources, str | os.PathLike | bytes | Image.Image) or is_open_file(sources)
 
 
-def _is_video(source: Source) -> bool:
-    return isinstance(source, str) and is_video(source)
-
-
-def _expand(sources: Iterable[Source]) -> Generator[Source, None, None]:
-    finder = Finder(videos=True)
-    for source in sources:
-        name = source_name(source)
-        yield from [source] if name is None else finder.expand(name)
-
-
-def _faces(
-    found: Detections, description: Description, custom: list[dict[str, Probabilities]]
-) -> tuple[Face, ...]:
-    return tuple(
-        Face(
-            box=tuple(box),
-            score=score,
-            landmarks=tuple(map(tuple, landmarks)),
-            attributes=Probabilities(zip(ATTRIBUTES, attributes, strict=True)),
-            expression=Probabilities(zip(EXPRESSIONS, expression, strict=True)),
-            age=Age(*age),
-            sex=Sex(female=round(1 - attributes[MALE], 4), male=attributes[MALE]),
-            custom=answers,
-        )
-        for box, score, landmarks, attributes, expression, age, answers in zip(
-            found.boxes.round(1).tolist(),
-            found.scores.round(4).tolist(),
-            description.landmarks.round(1).tolist(),
-            description.attributes.round(4).tolist(),
-            description.expression.round(4).tolist(),
-            description.age.round(1).tolist(),
-            custom,
-            strict=True,
-        )
-    )
+def _snapshot(source: Source) -> Source:
+    # What fails here fails again when it is analyzed, and then gets its `error`.
+    with suppress(Exception):
+        if isinstance(source, np.ndarray | Image.Image):
+            return source.copy()
+        if is_open_file(source):
+            return read_whole(source)
+    return source

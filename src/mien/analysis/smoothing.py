@@ -1,27 +1,39 @@
-"""Steadying a track's landmarks. It looks both ways in time, so it does not lag."""
+"""Steadying a track's answers. It looks both ways in time, so it does not lag."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from mien.geometry import Array
+from mien.results.answers import Answer, Points
 
-# The frames on each side that a frame's landmarks are compared with.
+# The frames on each side that a frame's answers are compared with.
 REACH = 6
 
 # The width of their weights, in frames.
 _SPREAD = 2.5
 # It keeps the fit solvable where few frames have any weight.
 _RIDGE = np.diag([0, 1e-6, 1e-6])
-# What a part of the face does beyond this share of the face's size is movement, and not jitter.
-_JITTER = 0.005
-# The jaw, each brow, the nose, each eye and the mouth.
-_PART_STARTS = np.array([0, 17, 22, 27, 36, 42, 48])
-_PART_SIZES = np.diff(_PART_STARTS, append=68)
 
 
-def steadied(landmarks: Array, seconds: Array, now: int, size: float) -> Array:
-    """Row `now` of one face's `landmarks` (frames, 68, 2), which were seen at `seconds`."""
-    if len(landmarks) < 3:
-        return landmarks[now]
+def steadied(answer: Answer, seen: Array, seconds: Array, now: int, size: float) -> Array:
+    """Row `now` of an answer's numbers (frames, keys), `seen` at `seconds` on a face of `size`."""
+    if not answer.smoothing or len(seen) < 3:
+        return seen[now]
+    jitter, parts, period = answer.smoothing
+    if isinstance(answer, Points):
+        points = seen.reshape(len(seen), -1, 2)
+        return _fitted(points, seconds, now, jitter * max(size, 1), parts).ravel()
+    seen = np.unwrap(seen, period=period, axis=0) if period else seen
+    # A fit can overshoot, and a probability must not.
+    fitted = _fitted(seen[..., None], seconds, now, jitter, parts).ravel()
+    fitted = fitted.clip(seen.min(axis=0), seen.max(axis=0))
+    return (fitted + period / 2) % period - period / 2 if period else fitted
+
+
+def _fitted(
+    points: Array, seconds: Array, now: int, jitter: float, parts: Sequence[int] | None
+) -> Array:
     seconds = seconds - seconds[now]
     # Frames beyond a gap count for nothing.
     usual_step = max(np.sort(np.diff(seconds))[(len(seconds) - 1) // 2], 1e-6)
@@ -30,9 +42,11 @@ def steadied(landmarks: Array, seconds: Array, now: int, size: float) -> Array:
     powers = np.vander(steps, 3, increasing=True)
     weighted = powers.T * np.exp(-0.5 * steps**2)
     shares = np.linalg.solve(weighted @ powers + _RIDGE, weighted)[0]
-    curve = (shares @ landmarks.reshape(len(shares), -1)).reshape(-1, 2)
-    rest = landmarks[now] - curve
+    curve = (shares @ points.reshape(len(shares), -1)).reshape(points.shape[1:])
+    rest = points[now] - curve
     # A blink or a jerk of the head is kept whole.
-    energy = np.add.reduceat((rest**2).sum(axis=1), _PART_STARTS) / _PART_SIZES
-    movement = (energy / (_JITTER * max(size, 1)) ** 2) ** 2
-    return curve + rest * np.repeat(movement / (1 + movement), _PART_SIZES)[:, None]
+    starts = np.array(parts or range(len(rest)))
+    sizes = np.diff(starts, append=len(rest))
+    energy = np.add.reduceat((rest**2).sum(axis=1), starts) / sizes
+    movement = (energy / jitter**2) ** 2
+    return curve + rest * np.repeat(movement / (1 + movement), sizes)[:, None]

@@ -2,14 +2,16 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
 import click
 
+from mien.cli import INTERRUPTED
 from mien.cli.analyzer_options import (
+    max_pixels_option,
     max_side_option,
     min_face_option,
     min_score_option,
@@ -19,7 +21,9 @@ from mien.cli.analyzer_options import (
 from mien.cli.messages import counted, say, show_log, with_progress
 from mien.cli.options import cropped_option, overwrite_option
 from mien.errors import UsageError, needs_extra
+from mien.media.limits import MAX_PIXELS
 from mien.results import Result
+from mien.results.face import ANSWER_CHOICES, DEFAULT_ANSWERS
 
 
 @click.command()
@@ -30,11 +34,18 @@ from mien.results import Result
 @click.option("--draw", type=Path, metavar="DIR", help="Save each input with its faces marked.")
 @click.option("--crops", type=Path, metavar="DIR", help="Save each face, aligned.")
 @click.option("--where", metavar="EXPR", help='Keep only faces that match, as in "smiling > 0.8".')
+@click.option(
+    "--answers",
+    default=",".join(name for name in ANSWER_CHOICES if name in DEFAULT_ANSWERS),
+    metavar="NAMES",
+    help=f"Compute only these, of {', '.join(ANSWER_CHOICES)}.",
+)
 @models_option
 @cropped_option
 @min_score_option
 @min_face_option
 @max_side_option
+@max_pixels_option(MAX_PIXELS)
 @click.option(
     "--fps",
     type=float,
@@ -59,11 +70,13 @@ def analyze(
     draw: Path | None,
     crops: Path | None,
     where: str | None,
+    answers: str,
     model: tuple[Path, ...],
     cropped: bool,
     min_score: float,
     min_face: float,
     max_side: int | None,
+    max_pixels: int,
     fps: float | None,
     summary: Path | None,
     files_from: str | None,
@@ -76,43 +89,49 @@ def analyze(
     if not paths and files_from is None:
         raise UsageError("name a picture, a video or a folder, or pass --files-from")
     from mien.analysis.analyzer import Analyzer
+    from mien.batch.destinations import Destinations
+    from mien.batch.executor import Executor, LocalExecutor
+    from mien.batch.job import Job
+    from mien.batch.run import Run
     from mien.media.picture import take_over_pillow
-    from mien.output.destinations import Destinations
-    from mien.output.run import Run
 
     take_over_pillow()
     analyzer = Analyzer(
+        answers=answers,
         models=model,
         threads=threads,
         cropped=cropped,
         min_score=min_score,
         min_face=min_face,
         max_side=max_side,
+        max_pixels=max_pixels,
         fps=fps,
     )
     given = chain(paths, () if files_from is None else _listed_paths(files_from))
     to = Destinations(output, draw, crops, where, overwrite, resume, summary)
     if cluster is None:
-        run = Run(analyzer, given, to)
+        executor: Executor = LocalExecutor(Job(analyzer, to))
     else:
         with needs_extra("cluster", "--cluster"):
-            from mien.cluster.run import ClusterRun
+            from mien.batch.cluster.executor import DaskExecutor
         show_log()
-        run = ClusterRun(analyzer, given, to, cluster)
-    with run:
+        executor = DaskExecutor(Job(analyzer, to), cluster)
+    with Run(given, executor) as run:
         total, is_long = run.worklist.total, run.worklist.has_video or cluster
-        position = (lambda: run.done) if is_long else None
+        position = (lambda: executor.done) if is_long else None
         if to.is_gallery and not where:
             _warn_of_a_full_gallery(total)
         try:
-            with closing(with_progress(run.results(), total, int(run.done), position)) as done:
-                _deliver(_telling_errors(done), to_stdout=output is None)
-            run.write_output()
+            results = with_progress(executor.results(), total, int(executor.done), position)
+            with closing(results):
+                _deliver(_telling_errors(results), analyzer.answers, to_stdout=output is None)
+            run.write_outputs()
         except KeyboardInterrupt:
             say("stopped; add --resume to go on" if output else "stopped")
-            sys.exit(130)
-        say("; ".join(filter(None, [*_outcome(run.tally, where), run.passed_over])))
-    sys.exit(1 if run.tally["failed"] else 0)
+            sys.exit(INTERRUPTED)
+        executor.tally["absent"] = run.worklist.count_absent()
+        say("; ".join(filter(None, [*_outcome(executor.tally, where), run.passed_over])))
+    sys.exit(1 if executor.tally["failed"] else 0)
 
 
 def _listed_paths(listing: str) -> Iterator[str]:
@@ -122,7 +141,7 @@ def _listed_paths(listing: str) -> Iterator[str]:
 
 
 def _warn_of_a_full_gallery(inputs: int) -> None:
-    from mien.output.gallery import MAX_FACES
+    from mien.web.gallery import MAX_FACES
 
     if inputs > MAX_FACES:
         say(f"a gallery shows only the first {MAX_FACES:,} faces; --where chooses which")
@@ -135,13 +154,13 @@ def _telling_errors(results: Iterable[Result | None]) -> Iterator[Result]:
         yield result
 
 
-def _deliver(results: Iterable[Result], to_stdout: bool) -> None:
-    from mien.output.tables import json_line
+def _deliver(results: Iterable[Result], answers: Collection[str], to_stdout: bool) -> None:
+    from mien.tables.writing import json_line
 
     if to_stdout and sys.stdout.isatty():
-        from mien.output.terminal import print_table
+        from mien.tables.terminal import print_table
 
-        print_table(results)
+        print_table(results, answers)
         return
     for result in results:
         if to_stdout:
@@ -156,6 +175,7 @@ def _outcome(tally: Counter[str], where: str | None) -> list[str]:
     remarks = {
         "failed": "could not be read",
         "earlier": "done earlier",
+        "absent": "can no longer be found, and their rows are kept (--overwrite drops them)",
         "not shown": "faces are past the gallery's limit, and only in the journal",
     }
     return [

@@ -1,6 +1,8 @@
 """The options of an `Analyzer`, which `analyze` and `serve` share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,7 +20,7 @@ min_score_option = click.option(
     type=float,
     default=MIN_SCORE,
     metavar="P",
-    help="The least probability that a find is a face.",
+    help="The least probability that a detection is a face.",
 )
 min_face_option = click.option(
     "--min-face", type=float, default=MIN_FACE, metavar="PX", help="The least size of a face."
@@ -32,3 +34,9 @@ max_side_option = click.option(
 threads_option = click.option(
     "--threads", type=int, metavar="N", help="Pictures at once. Default: every usable core."
 )
+
+
+def max_pixels_option(default: int) -> Callable[[Any], Any]:
+    return click.option(
+        "--max-pixels", default=default, metavar="N", help="Refuse a picture with more pixels."
+    )

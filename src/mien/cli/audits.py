@@ -15,7 +15,7 @@ from mien.datasets.describing import UNREADABLE
 from mien.evaluation import layout
 from mien.evaluation.audit import MEAN, Audit
 from mien.evaluation.report import write_report
-from mien.output.captions import printable
+from mien.text import printable
 
 _MOST_LISTED = 20
 

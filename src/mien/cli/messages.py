@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Generator, Iterable
 from typing import TypeVar
 
-from mien.output.captions import printable
+from mien.text import printable
 
 Item = TypeVar("Item")
 

@@ -11,7 +11,7 @@ import click
 
 from mien.cli.messages import say, with_progress
 from mien.errors import needs_extra
-from mien.output.captions import printable
+from mien.text import printable
 
 if TYPE_CHECKING:
     from PIL import Image

@@ -54,7 +54,7 @@ class Finder:
             yield folder
             return
         for name in names:
-            if name == OUTPUT_MARKER:
+            if name.startswith(OUTPUT_MARKER):
                 continue
             path = os.path.join(folder, name)
             is_folder = os.path.isdir(path)

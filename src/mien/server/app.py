@@ -14,10 +14,10 @@ import mien
 from mien.analysis.analyzer import Analyzer
 from mien.errors import PictureError
 from mien.media.formats import RAW_REFUSAL, RAW_SUFFIXES
-from mien.output.page import page_halves
-from mien.output.tables import json_line
 from mien.server import schema
 from mien.server.intake import MAX_MEGABYTES, Intake
+from mien.tables.writing import json_line
+from mien.web.page import page_halves
 
 log = logging.getLogger(__name__)
 

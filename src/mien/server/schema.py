@@ -1,29 +1,43 @@
 """The types that OpenAPI gives for the server's answers."""
 
-from typing import Annotated, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from mien.results import ATTRIBUTES, EXPRESSIONS, Age, Sex
+from mien.results import answers
+from mien.results.face import ANSWERS
 
 Probability = Annotated[float, Field(ge=0, le=1)]
-Point = Annotated[list[float], Field(min_length=2, max_length=2)]
-Attributes = TypedDict("Attributes", dict.fromkeys(ATTRIBUTES, Probability))  # type: ignore[misc]
-Expression = TypedDict("Expression", dict.fromkeys(EXPRESSIONS, Probability))  # type: ignore[misc]
 
 
-class Face(TypedDict):
-    """Coordinates are pixels of the upright picture. `custom` comes with `--model`."""
+def _list_of(item: Any, length: int) -> Any:
+    return Annotated[list[item], Field(min_length=length, max_length=length)]
 
-    box: Annotated[list[float], Field(min_length=4, max_length=4, description="x1, y1, x2, y2")]
-    score: Probability
-    landmarks: Annotated[list[Point], Field(min_length=68, max_length=68, description="iBUG order")]
-    attributes: Attributes
-    expression: Expression
-    age: Age
-    sex: Sex
-    custom: NotRequired[dict[str, dict[str, Probability]]]
+
+def _object(name: str, fields: dict[str, Any]) -> Any:
+    return TypedDict(name, fields)  # type: ignore[operator]
+
+
+def _type_of(name: str, answer: answers.Answer) -> Any:
+    value: Any = Probability
+    if isinstance(answer, answers.Numbers):
+        number = Probability if isinstance(answer, answers.Classes | answers.Labels) else float
+        value = _object(name.title(), dict.fromkeys(answer.keys, number))
+    elif isinstance(answer, answers.Points):
+        value = _list_of(_list_of(float, 2), len(answer.keys) // 2)
+    elif isinstance(answer, answers.Box):
+        value = _list_of(float, len(answer.keys))
+    described = Annotated[value, Field(description=answer.about)]
+    return described if answer.by_default else NotRequired[described]
+
+
+_CUSTOM = Annotated[dict[str, dict[str, Probability]], Field(description="Comes with `--model`")]
+Face = _object(
+    "Face",
+    {name: _type_of(name, answer) for name, answer in ANSWERS.items()}
+    | {"custom": NotRequired[_CUSTOM]},
+)
 
 
 class Result(TypedDict):
@@ -33,7 +47,7 @@ class Result(TypedDict):
     width: int
     height: int
     error: str | None
-    faces: list[Face]
+    faces: list[Face]  # type: ignore[valid-type]
 
 
 class Refusal(TypedDict):

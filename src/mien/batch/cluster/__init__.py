@@ -1,0 +1,1 @@
+"""The executor that spreads a run over Dask, into a folder of Parquet parts."""

@@ -1,0 +1,137 @@
+"""The folders of `--draw` and `--crops`."""
+
+import hashlib
+import os
+import re
+import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+from mien.drawing.crops import aligned
+from mien.drawing.marks import draw_faces
+from mien.errors import UsageError
+from mien.files import partial_target, replacing
+from mien.media.outputs import output_folder
+from mien.media.picture import Picture
+from mien.results import Face, Result
+
+if TYPE_CHECKING:
+    from mien.media.video import Frame, Video
+
+SaveFrame = Callable[["Frame", Result | None], None]
+
+_DRAWING_SIDES = (512, 2048)
+_STEM_BYTES = 120
+
+
+class PictureFolder(ABC):
+    """Names each file after its source and a hash of the source's path, so that none collide."""
+
+    _ENDINGS: str
+
+    def __init__(self, path: Path) -> None:
+        if path.exists() and not path.is_dir():
+            raise UsageError(f"{path} is not a folder")
+        self.path = path
+        self._real = Path(os.path.realpath(path))
+
+    @abstractmethod
+    def save(self, source: str, picture: Picture, faces: Mapping[int, Face]) -> None:
+        """Save a picture's files. `faces` goes by their numbers before any were filtered out."""
+
+    @abstractmethod
+    def for_video(self, video: "Video") -> AbstractContextManager[SaveFrame]:
+        """The same for a video, whose frames go one by one to the function that this gives."""
+
+    def owns(self, path: str) -> bool:
+        """Whether a path leads to a file that a run could write here."""
+        folder = output_folder(os.path.realpath(path))
+        return folder is not None and Path(folder) == self._real
+
+    def earlier(self, sources: Iterable[str]) -> Iterator[Path]:
+        """What earlier runs made here of these sources, whole or partial."""
+        own = re.compile(rf"-([0-9a-f]{{12}})\.(?:{self._ENDINGS})$")
+        if not self.path.is_dir():
+            return
+        with closing(sqlite3.connect("")) as index, os.scandir(self.path) as entries:
+            matches = ((own.search(partial_target(e.name) or e.name), e.name) for e in entries)
+            index.execute("CREATE TABLE files (digest, name, PRIMARY KEY (digest, name))")
+            index.executemany(
+                "INSERT OR IGNORE INTO files VALUES (?, ?)",
+                ((match[1], os.fsencode(name)) for match, name in matches if match),
+            )
+            for source in sources if index.total_changes else ():
+                named = index.execute("SELECT name FROM files WHERE digest = ?", [_digest(source)])
+                yield from (self.path / os.fsdecode(name) for (name,) in named)
+
+    def remove_earlier(self, sources: Iterable[str]) -> None:
+        """So that no picture outlives its face, whatever becomes of the source in this run."""
+        for path in self.earlier(sources):
+            if not path.is_dir():
+                path.unlink(missing_ok=True)
+                continue
+            for crop in path.iterdir():
+                if output_folder(str(crop)) or partial_target(crop.name):
+                    crop.unlink()
+            with suppress(OSError):
+                path.rmdir()
+
+    def _target(self, source: str, ending: str) -> Path:
+        stem = os.fsencode(Path(source).stem)[:_STEM_BYTES].decode(errors="ignore").lstrip(".")
+        return self.path / f"{stem}-{_digest(source)}.{ending}"
+
+
+class Drawings(PictureFolder):
+    _ENDINGS = r"drawn\.jpg|drawn\.mp4"
+
+    def save(self, source: str, picture: Picture, faces: Mapping[int, Face]) -> None:
+        longest = max(picture.size)
+        # Captions need room on a small picture, and a huge one is slow to write.
+        image, _ = picture.view(longest / _DRAWING_SIDES[1] * 1.5)
+        scale = np.clip(max(image.size), *_DRAWING_SIDES) / longest
+        width, height = (max(round(side * scale), 1) for side in picture.size)
+        image = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
+        draw_faces(image, list(faces.values()), scale)
+        _save(image, self._target(source, "drawn.jpg"))
+
+    @contextmanager
+    def for_video(self, video: "Video") -> Iterator[SaveFrame]:
+        from mien.drawing.video import drawn_video
+
+        with drawn_video(video, self._target(video.path, "drawn.mp4")) as drawing:
+            yield lambda frame, result: drawing.add(frame, result.faces if result else None)
+
+
+class Crops(PictureFolder):
+    _ENDINGS = r"face\d+\.jpg|faces"
+
+    def save(self, source: str, picture: Picture, faces: Mapping[int, Face]) -> None:
+        for number, image in zip(faces, aligned(picture, list(faces.values())), strict=True):
+            _save(image, self._target(source, f"face{number}.jpg"))
+
+    @contextmanager
+    def for_video(self, video: "Video") -> Iterator[SaveFrame]:
+        folder = self._target(video.path, "faces")
+
+        def save(frame: "Frame", result: Result | None) -> None:
+            if result and (faces := result.faces):
+                with Picture(frame.image()) as picture:
+                    for face, image in zip(faces, aligned(picture, faces), strict=True):
+                        _save(image, folder / f"track{face.track}.frame{frame.number:06}.jpg")
+
+        yield save
+
+
+def _digest(source: str) -> str:
+    return hashlib.sha256(os.fsencode(os.path.abspath(source))).hexdigest()[:12]
+
+
+def _save(image: Image.Image, target: Path) -> None:
+    with replacing(target) as partial:
+        image.save(partial, "JPEG", quality=92, comment=b"")

@@ -1,0 +1,1 @@
+"""Results as tables: JSON Lines, CSV, Parquet, pandas, the terminal and the video summary."""
