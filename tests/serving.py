@@ -8,8 +8,10 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def serving(*arguments, **options):
-    command = [sys.executable, "-m", "mien", "serve", "--port", "0", *map(str, arguments)]
+def serving(*arguments, setup="pass", log="", **options):
+    """`setup` is Python to run first, and `log` all that the server must write after its start."""
+    script = f"{setup}\nfrom mien.cli import main; main()"
+    command = [sys.executable, "-c", script, "serve", "--port", "0", *map(str, arguments)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as server:
         try:
             first_line = server.stderr.readline()
@@ -18,4 +20,4 @@ def serving(*arguments, **options):
             yield server
         finally:
             server.send_signal(signal.SIGTERM)
-        assert server.stderr.read() == ""
+        assert server.stderr.read() == log

@@ -78,6 +78,21 @@ def test_bad_model_files_are_refused_with_the_cause(tmp_path):
             mien.Analyzer(models=[tmp_path / f"{name}.onnx"])
 
 
+@pytest.mark.parametrize(
+    "location", ["weights.bin", "{folder}/weights.bin", "../..{folder}/weights.bin"]
+)
+def test_weights_outside_the_file_are_refused(tmp_path, monkeypatch, location):
+    monkeypatch.chdir(tmp_path)
+    model = onnx.load(FIRST_FORMAT)
+    weight = max(model.graph.initializer, key=lambda tensor: len(tensor.raw_data))
+    (tmp_path / "weights.bin").write_bytes(weight.raw_data)
+    onnx.external_data_helper.set_external_data(weight, location.format(folder=tmp_path))
+    weight.ClearField("raw_data")
+    (tmp_path / "m.onnx").write_bytes(model.SerializeToString())
+    with pytest.raises(mien.ModelError, match="keeps weights in other files"):
+        Model("m.onnx")
+
+
 def test_two_models_cannot_share_a_name():
     with pytest.raises(mien.UsageError, match="two models are named"):
         mien.Analyzer(models=[FIRST_FORMAT, FIRST_FORMAT])

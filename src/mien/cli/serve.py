@@ -30,6 +30,12 @@ from mien.errors import needs_extra
     metavar="N",
     help="The port; 0 takes a free one.",
 )
+@click.option(
+    "--allow-host",
+    multiple=True,
+    metavar="NAME",
+    help="Also take requests for this host name, as a reverse proxy may send them. Repeatable.",
+)
 @models_option
 @cropped_option
 @min_score_option
@@ -39,6 +45,7 @@ from mien.errors import needs_extra
 def serve(
     host: str,
     port: int,
+    allow_host: tuple[str, ...],
     model: tuple[Path, ...],
     cropped: bool,
     min_score: float,
@@ -66,4 +73,4 @@ def serve(
     say(f"serving on {listener.url}; Ctrl-C stops")
     if not listener.is_loopback:
         say("there is no login: anyone who can reach this address can use it")
-    listener.run(app)
+    listener.run(app, allow_host)

@@ -46,7 +46,7 @@ def is_cut(before: Array, after: Array) -> bool:
     before, after = _softened(before), _softened(after)
     down, across = (int(side * _SWING) for side in before.shape[:2])
     return all(
-        _likeness(_trimmed(before, y, x), _trimmed(after, -y, -x)) < _SAME_SCENE
+        _correlation(_trimmed(before, y, x), _trimmed(after, -y, -x)) < _SAME_SCENE
         for y, x in product(range(-down, down + 1), range(-across, across + 1))
     )
 
@@ -75,8 +75,8 @@ def _trimmed(glimpse: Array, y: int, x: int) -> Array:
     return glimpse[max(y, 0) : height + min(y, 0), max(x, 0) : width + min(x, 0)]
 
 
-def _likeness(first: Array, second: Array) -> float:
-    """The correlation, which a change of brightness or contrast leaves alone."""
+def _correlation(first: Array, second: Array) -> float:
+    """A change of brightness or contrast leaves it alone."""
     first, second = first - first.mean(), second - second.mean()
     spread = np.sqrt(np.vdot(first, first) * np.vdot(second, second))
     return float(np.vdot(first, second) / max(spread, 1e-6))

@@ -1,4 +1,4 @@
-"""Opening a video file, and decoding the frames of it that are sound."""
+"""Opening a video file, and decoding the frames of it that are intact."""
 
 import os
 import stat
@@ -68,7 +68,7 @@ class Decoder:
         """Every frame, with None for a damaged one and for those that are built on it."""
         given, reached = 0, 0
         if self.stream.codec_context.thread_count > 1:
-            for frame in self._sound_frames():
+            for frame in self._intact_frames():
                 if self.damaged or frame is None:
                     break
                 given, reached = given + 1, (frame.pts or 0) + max(frame.duration * 3 // 4, 1)
@@ -79,7 +79,7 @@ class Decoder:
             # Threads blur which frames are damaged, so one thread goes over the file again.
             self.close()
             self._open(1)
-        yield from islice(self._sound_frames(), given, None)
+        yield from islice(self._intact_frames(), given, None)
 
     def stamp(self, frame: av.VideoFrame) -> int | None:
         """When to show a frame, in the stream's ticks."""
@@ -106,7 +106,7 @@ class Decoder:
         self._last_stamp = 0
         self.damaged = self.truncated = False
 
-    def _sound_frames(self) -> Iterator[av.VideoFrame | None]:
+    def _intact_frames(self) -> Iterator[av.VideoFrame | None]:
         spoilt = False
         for frame in self._decoded():
             spoilt = frame is None or frame.is_corrupt or (spoilt and not frame.key_frame)
@@ -162,7 +162,7 @@ class Decoder:
         container, stream = self.container, self.stream
         match self._format:
             case "mov":
-                entries, size = stream.index_entries, self.container.size
+                entries, size = stream.index_entries, os.fstat(self._file.fileno()).st_size
                 return len(entries) > 0 and entries[-1].pos + entries[-1].size > size
             case "avi":
                 return end + _SLACK_SECONDS < stream.frames * float(stream.time_base or 0)

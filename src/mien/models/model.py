@@ -37,6 +37,11 @@ class Model:
             self._session = open_session(self.content)
         # ONNX Runtime's errors share no base class.
         except Exception as error:
+            if "external data" in str(error).lower():
+                raise ModelError(
+                    f"{path} keeps weights in other files (ONNX external data), "
+                    "but a model must be one file"
+                ) from error
             raise ModelError(f"{path} is damaged, or not an ONNX model") from error
         metadata = self._session.get_modelmeta().custom_metadata_map
         if CARD_KEY not in metadata:
@@ -50,7 +55,7 @@ class Model:
     @property
     def crop(self) -> Crop:
         if self.card.crop is None:
-            raise ModelError(f"{self.path} finds faces, and does not classify them")
+            raise ModelError(f"{self.path} detects faces, and does not classify them")
         return self.card.crop
 
     @cached_property

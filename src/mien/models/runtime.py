@@ -19,7 +19,7 @@ def open_session(model: bytes) -> onnxruntime.InferenceSession:
     options.log_severity_level = 4
     # A memory plan is kept for every input shape, and pictures come in many.
     options.enable_mem_pattern = False
-    # A graph may name files for its weights, which no checksum covers. This is no folder of any.
+    # A graph may name files for its weights, outside the checksum, so seek them where none can be.
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", os.devnull
     )

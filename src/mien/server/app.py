@@ -16,13 +16,16 @@ from mien.errors import PictureError
 from mien.media.formats import RAW_REFUSAL, RAW_SUFFIXES
 from mien.server import schema
 from mien.server.intake import MAX_MEGABYTES, Intake
+from mien.server.memory import release_freed_memory
 from mien.tables.writing import json_line
 from mien.web.page import page_halves
 
 log = logging.getLogger(__name__)
 
+# The next picture can reuse a smaller one's memory, which is quicker than asking for it anew.
+_HUGE_PIXELS = 25_000_000
 _REFUSALS = {
-    400: "The form is malformed, or holds more than one file.",
+    400: "The form is malformed, or holds more than one file, or the Host is not allowed.",
     408: "The upload stalled.",
     413: f"The upload is over {MAX_MEGABYTES} MB.",
     422: "There is no `file`, or it cannot be read as a picture.",
@@ -74,13 +77,18 @@ def create_app(analyzer: Analyzer) -> FastAPI:
 
 def _answer(analyzer: Analyzer, name: str | None, content: bytes) -> Response:
     """A refusal is returned, since an exception would keep the upload alive in its traceback."""
+    may_be_huge = True
     try:
         if os.path.splitext(name or "")[1].lower() in RAW_SUFFIXES:
             raise PictureError(RAW_REFUSAL)
-        line = json_line(replace(analyzer.analyze(content), source=name))
-        return Response(line, media_type="application/json")
+        result = replace(analyzer.analyze(content), source=name)
+        may_be_huge = (result.width or 0) * (result.height or 0) > _HUGE_PIXELS
+        return Response(json_line(result), media_type="application/json")
     except PictureError as error:
         return JSONResponse({"detail": str(error)}, 422)
     except Exception as error:
         log.error("a picture could not be analyzed: %r", error)
         return JSONResponse({"detail": "the picture could not be analyzed"}, 500)
+    finally:
+        if may_be_huge:
+            release_freed_memory()
