@@ -1,6 +1,8 @@
 """Making picture files in any format, and reading them as Mien does."""
 
 import io
+import struct
+import zlib
 
 import numpy as np
 import pillow_heif
@@ -29,3 +31,11 @@ def exif(**tags):
     block = Image.Exif()
     block.update({int(tag[1:]): value for tag, value in tags.items()})
     return block
+
+
+def claiming(width, height):
+    """A PNG whose header states a size that its data lacks."""
+    png = bytearray(encoded(Image.new("L", (1, 1)), "PNG"))
+    png[16:24] = struct.pack(">II", width, height)
+    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
+    return bytes(png)

@@ -55,7 +55,7 @@ def test_raw_is_refused_by_name(astronaut, tmp_path):
 
 
 JPEG_KINDS = [{}, {"progressive": True}, {"optimize": True}, {"restart_marker_rows": 1}]
-TRAILERS = [b"", b"\xff", b"\0\0SEFH\xff\xc0\0\1\xff\xd8\xff\xd8SEFT"]
+TRAILERS = [b"", b"\0\0SEFH\xff\xc0\0\1\xff\xd8\xff\xd8SEFT"]
 
 
 @pytest.mark.parametrize("trailer", TRAILERS)
@@ -73,6 +73,8 @@ def test_a_jpeg_that_lacks_only_its_end_marker_is_whole(astronaut, options, trai
 @pytest.mark.parametrize("options", JPEG_KINDS)
 def test_a_jpeg_that_lacks_any_more_is_truncated(astronaut, options, trailer):
     whole = encoded(astronaut.reduce(4), **options)
+    with pytest.raises(mien.PictureError, match="damaged or truncated"):
+        decoded(whole[:-1])
     markers = [at for at in range(700, len(whole) - 2) if whole[at] == 0xFF and whole[at + 1]]
     for end in (*range(700, len(whole) - 60, 250), *markers, len(whole) - 60):
         with pytest.raises(mien.PictureError, match="damaged or truncated"):

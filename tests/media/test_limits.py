@@ -1,8 +1,6 @@
 import os
-import struct
 import subprocess
 import sys
-import zlib
 
 import numpy as np
 import pytest
@@ -13,15 +11,7 @@ from filming import film
 from helpers import ASTRONAUT, assert_alike, encoded
 from mien.media.picture import Picture
 from mien.media.video import Video
-from picturing import FORMATS, as_file, decoded, exif
-
-
-def claiming(width, height):
-    """A PNG whose header states a size that its data lacks."""
-    png = bytearray(encoded(Image.new("L", (1, 1)), "PNG"))
-    png[16:24] = struct.pack(">II", width, height)
-    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
-    return bytes(png)
+from picturing import FORMATS, as_file, claiming, decoded, exif
 
 
 @pytest.mark.parametrize(

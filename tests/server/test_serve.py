@@ -9,12 +9,14 @@ from itertools import islice
 import httpx
 import psutil
 import pytest
+from PIL import Image
 from pydantic import TypeAdapter
 
 import mien
 from helpers import ASTRONAUT, FIRST_FORMAT, encoded
 from mien.server import intake, schema
 from mien.server.app import create_app
+from picturing import claiming
 from serving import serving
 
 PHOTO = ASTRONAUT.read_bytes()
@@ -84,6 +86,8 @@ def test_it_listens_on_loopback_alone_and_sends_no_cors_header(server, client):
         ({"files": {"file": b"hello"}}, 422, "not a picture"),
         ({"files": {"file": str(ASTRONAUT).encode()}}, 422, "not a picture"),
         ({"files": {"file": PHOTO[:9000]}}, 422, "damaged or truncated"),
+        ({"files": {"file": claiming(16_384, 12_288)}}, 422, "damaged or truncated"),
+        ({"files": {"file": claiming(17_000, 12_288)}}, 422, "limit of 202 megapixels"),
         ({"files": {"file": ("a.NEF", PHOTO)}}, 422, "camera RAW"),
         ({"files": {"file": (None, str(ASTRONAUT))}}, 422, "multipart field 'file'"),
         ({"files": {"photo": PHOTO}}, 422, "multipart field 'file'"),
@@ -114,6 +118,16 @@ def test_an_upload_never_touches_the_disk_and_may_be_broken_off(server, client):
         opened = [os.readlink(link) for link in os.scandir(f"/proc/{server.pid}/fd")]
         assert not [path for path in opened if path.startswith(str(server.folder))]
     assert client.post("/analyze", files={"file": PHOTO}).status_code == 200
+
+
+def test_a_huge_pictures_memory_is_given_back(server, client):
+    huge = encoded(Image.new("L", (9000, 9000)), "PNG", compress_level=1)
+    client.post("/analyze", files={"file": PHOTO})
+    process = psutil.Process(server.pid)
+    before = process.memory_info().rss
+    for _ in range(3):
+        assert client.post("/analyze", files={"file": huge}).json()["width"] == 9000
+        assert process.memory_info().rss < before + 100 * 2**20
 
 
 def test_32_clients_each_get_their_own_answer(client, astronaut):

@@ -101,7 +101,7 @@ class Stream(Generic[Item]):
         yield Step(item, Result(name, error=cause))
 
     def _look(self, frame: "Frame") -> tuple["Frame", Result]:
-        with Picture(frame.image()) as picture:
+        with frame.picture() as picture:
             return frame, self.describe(picture)
 
 

@@ -121,7 +121,7 @@ class Crops(PictureFolder):
 
         def save(frame: "Frame", result: Result | None) -> None:
             if result and (faces := result.faces):
-                with Picture(frame.image()) as picture:
+                with frame.picture() as picture:
                     for face, image in zip(faces, aligned(picture, faces), strict=True):
                         _save(image, folder / f"track{face.track}.frame{frame.number:06}.jpg")
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from mien.cli.analyzer_options import (
+    max_pixels_option,
     max_side_option,
     min_face_option,
     min_score_option,
@@ -14,6 +15,9 @@ from mien.cli.analyzer_options import (
 from mien.cli.messages import say
 from mien.cli.options import cropped_option
 from mien.errors import needs_extra
+
+# Just enough for the photos of a 200-megapixel phone, which are up to 16,384 by 12,288.
+_MAX_PIXELS = 202_000_000
 
 
 @click.command()
@@ -41,6 +45,7 @@ from mien.errors import needs_extra
 @min_score_option
 @min_face_option
 @max_side_option
+@max_pixels_option(_MAX_PIXELS)
 @threads_option
 def serve(
     host: str,
@@ -51,6 +56,7 @@ def serve(
     min_score: float,
     min_face: float,
     max_side: int | None,
+    max_pixels: int,
     threads: int | None,
 ) -> None:
     """Serve a page for photos and the webcam, and an HTTP API."""
@@ -68,6 +74,7 @@ def serve(
         min_score=min_score,
         min_face=min_face,
         max_side=max_side,
+        max_pixels=max_pixels,
     )
     app, listener = create_app(analyzer), Listener(host, port)
     say(f"serving on {listener.url}; Ctrl-C stops")

@@ -56,7 +56,8 @@ def with_end_marker(file: IO[bytes]) -> IO[bytes] | None:
             missing -= (last - first + 1) * channels
         after = _AFTER_SCAN.search(content, end)
         data_end = file.seek(after.start() if after else len(content))
-        if missing <= 0:
+        # Half a marker at the end shows that the file was cut, not written without one.
+        if missing <= 0 and data_end != len(content) - 1:
             restarts = sum(content.count(bytes([0xFF, n]), end, data_end) for n in _RESTARTS)
             data = content[:data_end]
             return io.BytesIO(data + _END) if _is_whole(data, restarts, is_progressive) else None

@@ -43,6 +43,6 @@ class TrackThumbnails:
         for face in due:
             age = frame.time - self._starts.setdefault(face.track, frame.time)
             self._due[face.track] = frame.time + max(_FIRST_WAIT, _WAIT_SHARE * age)
-        with Picture(frame.image()) as picture:
+        with frame.picture() as picture:
             made = dict(zip((face.track for face in due), thumbnails(picture, due), strict=True))
         return [made.get(face.track) for face in faces]
