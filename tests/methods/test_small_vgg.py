@@ -22,7 +22,7 @@ LINEAR = ["Linear", "ReLU", "Dropout"] * 2 + ["Linear"]
     ],
 )
 @pytest.mark.parametrize("dropout", [False, True])
-def test_the_layers_are_the_texts(blocks, shapes, dropout):
+def test_the_layers_follow_the_thesis(blocks, shapes, dropout):
     network = VGG(blocks, dropout, 21, 2)
     layers = [type(part).__name__ for part in network.modules() if not list(part.children())]
     assert layers == BLOCK * blocks + LINEAR

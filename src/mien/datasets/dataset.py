@@ -95,6 +95,12 @@ class Dataset:
         """At most `count` pictures, taken evenly from the first to the last."""
         return self.take(np.linspace(0, len(self) - 1, min(count, len(self))).astype(int))
 
+    def people(self) -> Array:
+        """A number for each picture, which those of one `identity` share."""
+        names = self.groups.get("identity", [""] * len(self))
+        numbers: dict[object, int] = {}
+        return np.array([numbers.setdefault(n or row, len(numbers)) for row, n in enumerate(names)])
+
     def place(self, row: int) -> str:
         """Where a user can find a picture's labels."""
         return str(self.paths[row]) if self.lines is None else f"row {self.lines[row]}"

@@ -30,10 +30,10 @@ def find_main_face(
     if (label := dataset.labels.get("landmarks")) and label.kind == "points":
         marks = label.values[row]
         overlap = overlaps(np.r_[marks.min(axis=0), marks.max(axis=0)][None], detections.boxes)[0]
-        main = overlap.argmax(keepdims=True)
+        main = overlap.argmax(axis=0, keepdims=True)
         return detections[main] if overlap.max() > _LEAST_OVERLAP else NO_FACE
     prominence, areas = detections.prominence(*picture.size), box_areas(detections.boxes)
-    main = prominence.argmax(keepdims=True)
+    main = prominence.argmax(axis=0, keepdims=True)
     rivals = (_LEAST_LEAD * prominence > prominence[main]) | (
         areas >= _RIVAL_AREA_RATIO * areas[main]
     )

@@ -84,8 +84,7 @@ def stray_class(dataset: Dataset, name: str, predicted: Mapping[str, Label]) -> 
         meant = label_name(predicted_name) == name or (
             answer.classes and len(strays) < len(true.classes) / 2
         )
-        rows = np.flatnonzero(true.values[:, strays].sum(axis=1) > 0) if strays else ()
-        if meant and len(rows):
+        if meant and strays and len(rows := np.flatnonzero(true.values[:, strays].sum(axis=1) > 0)):
             value = true.classes[true.values[rows[0]].argmax()]
             expected = alternatives(answer.classes or [answer.kind.replace("_", " or ")])
             return f"{name!r} has {value!r} in {dataset.place(rows[0])}, and should be {expected}"

@@ -72,7 +72,8 @@ def audit(
 
     The rows may include pictures whose face was missed, which are predicted as NaN.
     """
-    weights = resample_weights(_units(dataset.take(rows)))
+    # Pictures of one person are not independent, so they are resampled together.
+    weights = resample_weights(dataset.take(rows).people())
     missed = {item.source for item in left_out if item.missed}
     was_missed = np.fromiter((path in missed for path in dataset.paths), bool)
     breakdowns = {}
@@ -126,15 +127,6 @@ def group_column(dataset: Dataset, name: str) -> Array:
         names = ", ".join(dict.fromkeys([*dataset.groups, *choices, "split"]))
         raise UsageError(f"{dataset.name} has no column {name!r} to group by; it has {names}")
     return np.where(values == "", "unknown", values)
-
-
-def _units(dataset: Dataset) -> Array:
-    """Pictures of one person are not independent, so they are resampled together."""
-    people = dataset.groups.get("identity", [""] * len(dataset))
-    numbers: dict[object, int] = {}
-    return np.array(
-        [numbers.setdefault(name or row, len(numbers)) for row, name in enumerate(people)]
-    )
 
 
 def _members(values: Array) -> dict[str, Array]:

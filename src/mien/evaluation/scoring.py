@@ -95,7 +95,7 @@ def _score_choices(true: Label, predicted: Label, weights: Array) -> tuple[Score
     present = np.flatnonzero(actual[0])
     # F1 and precision are those of "yes", or the mean over the classes that occur.
     judged = present[present == 1] if yes_no else present
-    happened, predicted = (
+    happened, confidence = (
         (right == 1, probabilities[:, 1])
         if yes_no
         else (right == chosen, probabilities.max(axis=1))
@@ -117,7 +117,7 @@ def _score_choices(true: Label, predicted: Label, weights: Array) -> tuple[Score
             judged,
             [metrics.average_precision(right == c, probabilities[:, c], weights) for c in judged],
         ),
-        "calibration_error": Resampled(metrics.calibration_error(happened, predicted, weights)),
+        "calibration_error": Resampled(metrics.calibration_error(happened, confidence, weights)),
     }
     if true.has_majority is not None:
         hit = right == chosen
@@ -126,7 +126,7 @@ def _score_choices(true: Label, predicted: Label, weights: Array) -> tuple[Score
         classes[c]: dict(zip(classes, matrix[0, c].round().astype(int).tolist(), strict=True))
         for c in present
     }
-    curve = metrics.reliability(happened, predicted)
+    curve = metrics.reliability(happened, confidence)
     return Scores(count, figures(measures), figures(recall), counts, curve), measures
 
 

@@ -8,7 +8,6 @@ from mien.datasets import Dataset
 from mien.datasets.describing import LeftOut
 from mien.geometry import Array
 from mien.methods.hold_out import is_split
-from mien.methods.splits import linked_groups, sharing
 from mien.methods.targets import as_matrix
 
 LEAKING = "a copy of a held-out picture"
@@ -21,8 +20,7 @@ def exclusions(faces: Dataset, hashes: list[bytes], alike: Array) -> dict[int, L
     reasons = dict.fromkeys(_leaking(faces, alike), LEAKING)
     # A published set keeps its own split and labels, so that its figures can be compared.
     if not faces.official:
-        people = linked_groups(len(faces), sharing(faces.groups.get("identity", ())))
-        reasons = dict.fromkeys(_leaking(faces, people), SAME_PERSON) | reasons
+        reasons = dict.fromkeys(_leaking(faces, faces.people()), SAME_PERSON) | reasons
     excluded = {row: LeftOut(faces.paths[row], reason) for row, reason in reasons.items()}
     targets, same_file = as_matrix(faces.labels), defaultdict(list)
     for row, digest in enumerate(() if faces.official else hashes):

@@ -45,9 +45,9 @@ def copies(fingerprints: Sequence[bytes]) -> Iterator[tuple[int, int]]:
 
 
 def sharing(keys: Iterable[Hashable]) -> Iterator[tuple[int, int]]:
-    """Pairs that link the rows with one key. An empty key links nothing."""
+    """Pairs that link the rows with one key."""
     first_rows: dict[Hashable, int] = {}
-    return ((first_rows.setdefault(key, row), row) for row, key in enumerate(keys) if key != "")
+    return ((first_rows.setdefault(key, row), row) for row, key in enumerate(keys))
 
 
 def linked_groups(count: int, pairs: Iterable[tuple[int, int]]) -> Array:

@@ -80,7 +80,7 @@ def train(
             "each identity and each picture's copies one split, or remove the splits"
         )
     faces = faces.take(kept)
-    links = chain(sharing(alike[kept]), sharing(faces.groups.get("identity", ())))
+    links = chain(sharing(alike[kept]), sharing(faces.people()))
     groups = linked_groups(len(faces), links)
     check_examples(faces, "pictures with one main face", groups)
 

@@ -76,7 +76,7 @@ def discriminate(space: FaceSpace, faces: Faces, label: str | None = None) -> Di
         sides[known] == 1,
         space.encode(faces)[known],
     )
-    people = _people(dataset)
+    people = dataset.people()
     basis, folds = _folds(dataset, inside, people, key)
     geometry, appearance = space.split(codes)
     held = np.concatenate([test for _, test in folds])
@@ -102,15 +102,6 @@ def discriminate(space: FaceSpace, faces: Faces, label: str | None = None) -> Di
         accuracy=accuracy,
         fisher_face=fisher_face(space.appearance_, fisher(appearance[fitted], inside[fitted])),
         class_means=space.decode(np.array(means)),
-    )
-
-
-def _people(dataset: Dataset) -> Array:
-    """A number for each face, which those of one `identity` share."""
-    names = dataset.groups.get("identity", [""] * len(dataset))
-    numbers: dict[str | int, int] = {}
-    return np.array(
-        [numbers.setdefault(name or row, len(numbers)) for row, name in enumerate(names)]
     )
 
 
