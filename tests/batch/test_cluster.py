@@ -141,6 +141,8 @@ def test_a_killed_worker_and_a_picture_that_kills_lose_and_double_nothing(
     assert found == expected
     assert (poisoned["source"], poisoned["score"]) == ("photos/100 poison.jpg", None)
     assert not list(folder.glob(".*"))
+    again = run("analyze", "photos", "-o", folder, "--cluster", address, "--resume", status=1)
+    assert "0 pictures; 1 could not be read; 121 done earlier" in again.stderr
 
 
 def test_a_local_cluster_listens_on_loopback_alone(photos, tmp_path):
@@ -189,3 +191,43 @@ def test_chunks_hold_every_input_once_and_a_video_alone(sources):
     assert [item for chunk in made for item in chunk.inputs] == inputs
     assert [chunk.name for chunk in made] == sorted({chunk.name for chunk in made})
     assert all(len(c.inputs) == 1 for c in made if any(item.is_video for item in c.inputs))
+
+
+def test_rows_outlast_files_that_are_out_of_reach(run, address, photos, tmp_path):
+    folder, away = tmp_path / "faces.parquet", tmp_path / "away"
+    call = ["analyze", "photos", "photos/119.jpg", "-o", folder, "--cluster", address]
+    call += ["--answers", "box"]
+    run(*call)
+    whole = rows(folder)
+    away.mkdir()
+    for index in (*range(10, 100), 119):
+        shutil.move(photos / f"{index:03}.jpg", away)
+    for _ in range(2):
+        assert "91 can no longer be found" in run(*call, "--resume").stderr
+        assert sorted(rows(folder), key=str) == sorted(whole, key=str)
+    for path in away.iterdir():
+        shutil.move(path, photos)
+    assert "no longer" not in run(*call, "--resume").stderr
+    assert rows(folder) == whole
+    # Another working folder holds none of them.
+    with started(away, *map(str, call[1:]), "--resume") as process:
+        assert "120 can no longer be found" in process.stderr.read()
+    assert [row for row in rows(folder) if not row["error"]] == whole
+
+
+def test_resume_tries_only_the_failed_inputs_again(run, address, photos, tmp_path):
+    victim, folder = photos / "050.jpg", tmp_path / "faces.parquet"
+    content, status = victim.read_bytes(), victim.stat()
+
+    def rewrite(content):
+        victim.write_bytes(content)
+        os.utime(victim, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+    call = ["analyze", "photos", "--answers", "box", "-o"]
+    run(*call, "here.parquet")
+    rewrite(bytes(len(content)))
+    run(*call, folder, "--cluster", address, status=1)
+    rewrite(content)
+    done = run(*call, folder, "--cluster", address, "--resume")
+    assert done.stderr == "1 face in 1 picture; 119 done earlier\n"
+    assert rows(folder) == rows(tmp_path / "here.parquet")

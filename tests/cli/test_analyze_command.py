@@ -198,3 +198,31 @@ def test_a_closed_pipe_ends_the_run_quietly(tmp_path):
         assert process.stdout.readline().startswith(b"{")
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_crops_keep_their_numbers_and_go_with_an_unreadable_source(run, trip, tmp_path):
+    call, crops = ["analyze", "trip/day", "--crops", "crops", "--overwrite"], tmp_path / "crops"
+    run(*call)
+    second = pictures(crops)[1]
+    content = (crops / second).read_bytes()
+    run(*call, "--where", "x1 > 512")
+    assert pictures(crops) == [second]
+    assert (crops / second).read_bytes() == content
+    assert "--overwrite" in run(*call[:-1], status=2).stderr
+    (trip / "day" / "ana.jpg").write_bytes(b"")
+    run(*call, status=1)
+    assert pictures(crops) == []
+
+
+def test_a_later_run_passes_over_drawings_and_crops_but_no_photo_beside_them(run, trip):
+    first = run("analyze", "trip", "--draw", "trip/day", "--crops", "trip/crops")
+    later = run("analyze", "trip")
+    assert later.lines == first.lines
+    assert "4 earlier output" in later.stderr
+    assert "1 folder of earlier output" in later.stderr
+    analyzer = mien.Analyzer(answers=["box"])
+    assert [len(list(analyzer.analyze_many(path))) for path in (trip, trip / "crops")] == [4, 4]
+    assert len(run("analyze", "trip/crops", "--draw", "trip/crops").lines) == 4
+    shutil.copy(ASTRONAUT, trip / "crops" / "mine.jpg")
+    run("analyze", "trip/day", "--crops", "trip/crops", "--overwrite")
+    assert len(list(analyzer.analyze_many(trip))) == 5

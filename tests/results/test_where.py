@@ -26,6 +26,10 @@ def holds(face):
         ("(x2 - x1) / width > 0.1", True),
         ("-age < 0", True),
         ("age / 0 > 1", False),
+        ("age / 0 != 1", False),
+        ("track != 1", False),
+        ("not track > 0", True),
+        ("expression != 'anger'", True),
         ("expression == 'happiness'", True),
         ('source == "it\'s.jpg"', True),
         ("`age_low` <= age_high", True),
@@ -50,6 +54,7 @@ def test_conditions(holds, text, expected):
         ("source * 9 == 'a'", "cannot read"),
         ("age > '3'", "text with a number"),
         ("expression == 'happy'", "no expression"),
+        ("'happy' == expression", "no expression"),
         ("(" * 400 + "age > 1" + ")" * 400, "cannot read"),
     ],
 )

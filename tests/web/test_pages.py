@@ -158,6 +158,17 @@ def test_a_gallery_may_be_empty_or_full(
     assert page.is_visible("text=only the first of 7 faces") == bool(left_out)
 
 
+def test_a_gallery_offers_only_the_answers_that_were_asked_for(run, page, tmp_path, astronaut):
+    film(tmp_path / "a.mp4", [scene(astronaut, (9, 9))] * 2)
+    run("analyze", ASTRONAUT, "a.mp4", "--answers", "sex", "-o", "faces.html")
+    page.goto((tmp_path / "faces.html").as_uri())
+    assert page.locator("#filter option").all_text_contents() == ["size", "score", "female"]
+    assert len(shown(page)) == 2
+    assert page.is_hidden("#videos")
+    page.click("#faces button")
+    assert page.locator("dialog .meter span").all_text_contents() == ["female", "male"]
+
+
 def test_a_drawn_video_plays(run, page, tmp_path, astronaut):
     images = [scene(astronaut, (9, 9), size=(322, 242))] * 4
     film(tmp_path / "a.mpg", images, sound=0.2)

@@ -40,6 +40,7 @@ class PictureFolder(ABC):
             raise UsageError(f"{path} is not a folder")
         self.path = path
         self._real = Path(os.path.realpath(path))
+        self._own_ending = re.compile(rf"-([0-9a-f]{{12}})\.(?:{self._ENDINGS})$")
 
     @abstractmethod
     def save(self, source: str, picture: Picture, faces: Mapping[int, Face]) -> None:
@@ -51,16 +52,17 @@ class PictureFolder(ABC):
 
     def owns(self, path: str) -> bool:
         """Whether a path leads to a file that a run could write here."""
-        folder = output_folder(os.path.realpath(path))
+        real = Path(os.path.realpath(path)).as_posix()
+        folder = self._own_ending.search(real) and output_folder(real)
         return folder is not None and Path(folder) == self._real
 
     def earlier(self, sources: Iterable[str]) -> Iterator[Path]:
         """What earlier runs made here of these sources, whole or partial."""
-        own = re.compile(rf"-([0-9a-f]{{12}})\.(?:{self._ENDINGS})$")
         if not self.path.is_dir():
             return
         with closing(sqlite3.connect("")) as index, os.scandir(self.path) as entries:
-            matches = ((own.search(partial_target(e.name) or e.name), e.name) for e in entries)
+            names = (entry.name for entry in entries)
+            matches = ((self._own_ending.search(partial_target(n) or n), n) for n in names)
             index.execute("CREATE TABLE files (digest, name, PRIMARY KEY (digest, name))")
             index.executemany(
                 "INSERT OR IGNORE INTO files VALUES (?, ?)",
@@ -109,7 +111,7 @@ class Drawings(PictureFolder):
 
 
 class Crops(PictureFolder):
-    _ENDINGS = r"face\d+\.jpg|faces"
+    _ENDINGS = r"face\d+\.jpg|faces(?:/[^/]*)?"
 
     def save(self, source: str, picture: Picture, faces: Mapping[int, Face]) -> None:
         for number, image in zip(faces, aligned(picture, list(faces.values())), strict=True):
