@@ -33,7 +33,7 @@ class Readable(Protocol):
 Item = TypeVar("Item", bound=Readable)
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Step(Generic[Item]):
     """A picture gives one. A video gives one for each `frame`, and then a last one with none.
 
@@ -48,7 +48,7 @@ class Step(Generic[Item]):
     frame: "Frame | None" = None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Stream(Generic[Item]):
     """Threads share out pictures, or the frames of one video. Relative paths start at `base`.
 

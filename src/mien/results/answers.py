@@ -27,7 +27,7 @@ class Smoothing(NamedTuple):
     period: float | None = None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Answer(ABC):
     """A fixed count of numbers for each face.
 
@@ -124,7 +124,7 @@ class Points(Answer):
         return list(map(list, value))
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Numbers(Answer):
     """Numbers by name. `template` is the caption, with fields such as `{years:.0f}`."""
 
@@ -148,7 +148,7 @@ class Numbers(Answer):
         return len(self.caption(dict.fromkeys(self.keys, 100)))
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Classes(Numbers):
     """Probabilities that add up to 1. The likeliest class may have a column of text."""
 
@@ -170,7 +170,7 @@ class Classes(Numbers):
         return len(with_percent(max(self.keys, key=len), 1))
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False, repr=False)
 class Labels(Numbers):
     """Probabilities of yes or no.
 

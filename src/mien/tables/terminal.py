@@ -36,7 +36,7 @@ def print_table(results: Iterable[Result], answers: Collection[str]) -> None:
         for face in result.faces:
             cells = list(captions_by_name(face).values())
             # With no answer that has a caption, the box is all there is to show.
-            table.add_row(name, *map(Text, cells if any(cells) else [str(face.box)]))
+            table.add_row(name, *map(Text, cells if any(cells) else [f"a face at {face.box}"]))
             name = Text()
         if not result.faces:
             table.add_row(name, Text("error", "red") if result.error else Text("no face", "dim"))
