@@ -8,6 +8,7 @@ from scipy.io import savemat
 
 import mien
 from helpers import ASTRONAUT, FIRST_FORMAT
+from mien.datasets import read_dataset
 from mien.evaluation.audit import MEAN
 from mien.evaluation.evaluate import evaluate
 from mien.methods.train import train
@@ -38,7 +39,9 @@ def test_figures_groups_and_misses(run, labels):
         {"smiling": 4 / 6, "eyeglasses": 1, "expression": 1, MEAN: 5 / 6}, abs=1e-4
     )
     assert audit["left_out_counts"] == {"no face": 1}
-    assert audit["by"]["site"]["worst"]["smiling"] == HOSTILE
+    assert audit["by"]["site"]["groups"][HOSTILE]["smiling"]["figures"]["accuracy"]["value"] == 0
+    # Two wrong faces against four right ones would happen by chance once in 15 times.
+    assert audit["by"]["site"]["worst"]["smiling"] is None
     assert audit["by"]["site"]["missed"] == {HOSTILE: 1}
     assert sorted(mistake["source"][-5:] for mistake in audit["mistakes"]) == ["4.jpg", "5.jpg"]
     assert "site, notes" in audit["notes"][0]
@@ -121,6 +124,14 @@ def test_renamed_training_pictures_are_left_out(masks, tmp_path):
     assert audit.left_out_counts["used in training"] == training.evaluated >= 38
 
 
+@pytest.mark.parametrize(
+    ("name", "words"), [("ucla_faces", "cut from CelebA"), ("ferplus", "calibrated")]
+)
+def test_data_that_flatters_is_named(sample, name, words):
+    dataset = read_dataset(sample / name)
+    assert words in " ".join(evaluate(dataset.take(slice(-3, None))).notes)
+
+
 def test_the_report_in_a_browser(run, labels, tmp_path):
     if not shutil.which("chromium"):
         pytest.skip("needs chromium on PATH")
@@ -130,7 +141,7 @@ def test_the_report_in_a_browser(run, labels, tmp_path):
         page, requests = browser.new_page(viewport={"width": 390, "height": 800}), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto((tmp_path / "report.html").as_uri())
-        assert f"worst: {HOSTILE}" in page.inner_text("main")
+        assert HOSTILE in page.locator("th[scope=row]").all_inner_texts()
         assert "66.7%" in page.inner_text("table")
         assert page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth)") == [160, 160]
         assert page.locator("svg").count() == 3

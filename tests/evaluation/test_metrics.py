@@ -57,6 +57,17 @@ def test_a_faultless_handful_is_not_proof():
     assert (accuracy.value, accuracy.low, accuracy.high) == pytest.approx((1, 0.839, 1), abs=1e-3)
 
 
+def test_one_true_class_or_one_face_claims_too_little_to_rank_or_bound():
+    figures = scored(yes_no([1] * 30), yes_no([0.9, 0.1] * 15)).figures
+    assert set(figures) == {"accuracy", "majority_baseline", "calibration_error"}
+    for count, units in ((1, None), (3, None), (30, np.zeros(30, int))):
+        true, predicted = np.arange(count) + 30.0, np.full((count, 3), 17.82)
+        error = scored(Label("years", true), Label("years", predicted), units).figures[
+            "error_years"
+        ]
+        assert (error.low, error.high) == (None, None)
+
+
 def test_intervals_hold_the_truth_about_95_times_in_100():
     random, held = np.random.default_rng(0), []
     for _ in range(300):

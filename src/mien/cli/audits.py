@@ -2,6 +2,7 @@
 
 import json
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from mien.cli.messages import say
+from mien.cli.messages import counted, say
 from mien.datasets.describing import UNREADABLE
-from mien.evaluation import layout
-from mien.evaluation.audit import MEAN, Audit
+from mien.evaluation import layout, summary
+from mien.evaluation.audit import Audit
 from mien.evaluation.report import write_report
 from mien.text import printable
 
@@ -27,45 +28,61 @@ def show_audit(audit: Audit, report: Path | None, as_json: bool, **extra: Any) -
         say(str(item))
     if len(troubled) > _MOST_LISTED:
         say(f"and {len(troubled) - _MOST_LISTED:,} more, which --json lists")
-    for line in (layout.headline(audit), *layout.remarks(audit)):
+    for line in (summary.headline(audit), *summary.findings(audit), *summary.remarks(audit)):
         say(line)
     if as_json or not sys.stdout.isatty():
-        _say_headline_figures(audit)
         print(json.dumps(audit.to_dict() | extra))
     else:
         _print_tables(audit)
+    if audit.mistakes:
+        say(f"{counted(len(audit.mistakes), 'mistake')}, which --report and --json list")
     if report:
         write_report(audit, report)
     return int(UNREADABLE in audit.left_out_counts)
 
 
-def _say_headline_figures(audit: Audit) -> None:
-    for name, scores in audit.labels.items():
-        if "accuracy" in scores.figures and (name == MEAN or len(audit.labels) <= 6):
-            accuracy, baseline = (
-                scores.figures[key].value for key in ("accuracy", "majority_baseline")
-            )
-            say(f"{name}: accuracy {accuracy:.1%}, majority baseline {baseline:.1%}")
-
-
 def _print_tables(audit: Audit) -> None:
     console = Console()
-    for table in layout.tables(audit):
+    tables = [*layout.label_tables(audit), *layout.confusion_tables(audit)]
+    tables += [table for by in audit.by.items() for table in layout.group_tables(*by)]
+    for table in tables:
         if table.detail:
             continue
-        shown = Table(
-            box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=0
+        console.print()
+        for line, style in ((table.title, "bold"), (table.caption, "")):
+            if line:
+                console.print(Text(printable(line), style))
+        for columns in _fitting_columns(table, console.width):
+            console.print(_rich_table(table, columns))
+    console.print(Text(f"\n{layout.INTERVALS}", "dim"))
+    for title, meaning in layout.terms_in(tables):
+        console.print(Text(f"{title}: {meaning}", "dim"))
+
+
+def _fitting_columns(table: layout.Table, width: int) -> list[list[int]]:
+    """A table that is too wide is cut into several, so that no figure is broken."""
+    widths = [
+        1 + max(map(len, chain(header.split(), *cells)))
+        for header, cells in zip(table.headers, zip(*table.rows, strict=True), strict=True)
+    ]
+    parts = [[0, 1]]
+    for index in range(2, len(widths)):
+        if sum(widths[column] for column in (*parts[-1], index)) > width:
+            parts.append([0])
+        parts[-1].append(index)
+    return parts
+
+
+def _rich_table(table: layout.Table, columns: list[int]) -> Table:
+    shown = Table(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=0
+    )
+    for index in columns:
+        header = Text("\n".join(printable(table.headers[index]).split()))
+        shown.add_column(header, justify="right" if index else "left", overflow="fold")
+    for row in table.rows:
+        cells = (row[index] for index in columns)
+        shown.add_row(
+            *(Text.assemble(printable(text), (span and f"\n{span}", "dim")) for text, span in cells)
         )
-        for index, header in enumerate(table.headers):
-            shown.add_column(
-                Text(printable(header)), justify="right" if index else "left", overflow="fold"
-            )
-        for row in table.rows:
-            shown.add_row(
-                *(
-                    Text.assemble(printable(value), (span and f"\n{span}", "dim"))
-                    for value, span in row
-                )
-            )
-        console.print(Text(f"\n{printable(table.title)}".rstrip("\n"), "bold"), shown)
-    say("Under each figure is its 95% interval.")
+    return shown

@@ -9,6 +9,8 @@ from mien.datasets.landmark_files import check_counts, read_landmarks
 from mien.errors import DatasetError
 from mien.media.finding import Finder
 
+NAME = "UCLA faces"
+
 _SEXES = ("female", "male")
 _TRAINING_SHARE = 0.8
 
@@ -35,7 +37,7 @@ def read(root: Path) -> Dataset:
         labels["sex"] = Label("classes", shares.astype(np.float32), _SEXES)
     first = np.arange(len(names)) < _TRAINING_SHARE * len(names)
     return Dataset(
-        name="UCLA faces",
+        name=NAME,
         paths=column(map(str, pictures)),
         splits=listed_splits(root, names, np.where(first, "train", "test").astype(object)),
         labels=labels,

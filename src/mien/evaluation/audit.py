@@ -1,9 +1,9 @@
 """A model's answers held against the true labels: overall, by group, and at their worst."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,25 +12,29 @@ from mien.datasets import Dataset, Label
 from mien.datasets.dataset import column
 from mien.datasets.describing import LeftOut
 from mien.errors import UsageError
-from mien.evaluation.metrics import resample_weights
-from mien.evaluation.mistakes import Mistake, worst_mistakes
-from mien.evaluation.scoring import Scores, as_choice, mean_scores, score
+from mien.evaluation.gaps import FOUND, Gap, find_gaps, worst_group
+from mien.evaluation.metrics import Figure, Resampled, mean, resample_weights
+from mien.evaluation.mistakes import Mistake, find_mistakes
+from mien.evaluation.scoring import Measures, Scores, as_choice, figures, mean_scores, score
 from mien.geometry import Array
 
 Pairs = Mapping[str, tuple[Label, Label]]
 
 MEAN = "mean of yes/no labels"
-# The worst of a few faces is mostly chance.
-_LEAST_WORST_GROUP = 20
 
 
 @dataclass(frozen=True)
 class Breakdown:
-    """For each group: each label's scores, and its pictures whose face was missed."""
+    """For each group: each label's scores, its missed faces, and the share that was found.
+
+    For each label: its `gaps`, the widest first, and the `worst` group if there is one.
+    """
 
     groups: dict[str, dict[str, Scores]]
     missed: dict[str, int]
-    worst: dict[str, str]
+    found: dict[str, Figure]
+    gaps: dict[str, list[Gap]]
+    worst: dict[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -52,10 +56,10 @@ class Audit:
         return dict(Counter(item.reason for item in self.left_out))
 
     def to_dict(self) -> dict[str, Any]:
-        fields = asdict(self)
-        for mistake in fields["mistakes"]:
-            del mistake["frame"]
-        return {**fields, "left_out_counts": self.left_out_counts}
+        return asdict(replace(self, mistakes=[])) | {
+            "mistakes": [mistake.to_dict() for mistake in self.mistakes],
+            "left_out_counts": self.left_out_counts,
+        }
 
 
 def audit(
@@ -75,29 +79,18 @@ def audit(
     # Pictures of one person are not independent, so they are resampled together.
     weights = resample_weights(dataset.take(rows).people())
     missed = {item.source for item in left_out if item.missed}
-    was_missed = np.fromiter((path in missed for path in dataset.paths), bool)
-    breakdowns = {}
-    for name in by:
-        values = group_column(dataset, name)
-        groups = {}
-        for group, members in _members(values[rows]).items():
-            parts = {
-                key: (true.take(members), predicted.take(members))
-                for key, (true, predicted) in pairs.items()
-            }
-            groups[group] = _score_all(parts, weights[:, members])
-        breakdowns[name] = Breakdown(groups, dict(Counter(values[was_missed])), _worst(groups))
+    found = np.fromiter((path not in missed for path in dataset.paths[rows]), bool)
     notes = [f"{dataset.absent:,} listed pictures are absent"] if dataset.absent else []
     notes += [note for name, note in dataset.notes.items() if name in pairs]
     return Audit(
         model=model,
         data=dataset.name,
         basis=basis,
-        evaluated=int((~was_missed[rows]).sum()),
-        labels=_score_all(pairs, weights),
-        by=breakdowns,
+        evaluated=int(found.sum()),
+        labels={name: scores for name, (scores, _) in _score_all(pairs, weights).items()},
+        by={n: _break_down(group_column(dataset, n)[rows], pairs, found, weights) for n in by},
         left_out=left_out,
-        mistakes=worst_mistakes(pairs, dataset.paths[rows], frames),
+        mistakes=find_mistakes(pairs, dataset.paths[rows], frames),
         notes=notes,
     )
 
@@ -134,25 +127,45 @@ def _members(values: Array) -> dict[str, Array]:
     members = zip(
         names, np.split(np.argsort(inverse, kind="stable"), counts.cumsum()), strict=False
     )
-    # Padded numbers put 3-9 before 10-19.
-    return dict(sorted(members, key=lambda item: re.sub(r"\d+", lambda n: n[0].zfill(9), item[0])))
+    return dict(sorted(members, key=lambda item: _by_numbers(item[0])))
 
 
-def _score_all(pairs: Pairs, weights: Array) -> dict[str, Scores]:
+def _by_numbers(name: str) -> list[str | float]:
+    """A key that puts 20 before 100, and 3-9 before 10-19."""
+    parts = re.split(r"((?:^-)?\d+(?:\.\d+)?)", name)
+    return [float(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _score_all(pairs: Pairs, weights: Array) -> dict[str, tuple[Scores, Measures]]:
     scored = {name: part for name, pair in pairs.items() if (part := score(*pair, weights))}
-    scores = {name: part[0] for name, part in scored.items()}
     yes_no = [part for name, part in scored.items() if pairs[name][0].kind == "yes_no"]
     if yes_no and sum(true.kind == "yes_no" for true, _ in pairs.values()) > 1:
-        scores[MEAN] = mean_scores(yes_no)
-    return scores
+        scored[MEAN] = mean_scores(yes_no)
+    return scored
 
 
-def _worst(groups: Mapping[str, Mapping[str, Scores]]) -> dict[str, str]:
-    worst = {}
-    for label in dict.fromkeys(label for scores in groups.values() for label in scores):
-        rivals = {group: scores[label] for group, scores in groups.items() if label in scores}
-        large = [group for group, scores in rivals.items() if scores.count >= _LEAST_WORST_GROUP]
-        worst[label] = min(
-            large if len(large) > 1 else rivals, key=lambda group: rivals[group].merit
-        )
-    return worst
+def _break_down(values: Array, pairs: Pairs, found: Array, weights: Array) -> Breakdown:
+    groups: dict[str, dict[str, Scores]] = {}
+    shares: dict[str, Resampled] = {}
+    headlines: dict[tuple[str, str], dict[str, Resampled]] = defaultdict(dict)
+    for group, rows in _members(values).items():
+        groups[group], own = {}, weights[:, rows]
+        shares[group] = Resampled(mean(found[rows], own), len(rows))
+        parts = {key: (true.take(rows), answer.take(rows)) for key, (true, answer) in pairs.items()}
+        for label, (scores, measures) in _score_all(parts, own).items():
+            groups[group][label], name = scores, next(iter(scores.figures))
+            count = measures[name].count if _is_share(label, name) else scores.count
+            headlines[label, name][group] = Resampled(measures[name].values, count)
+    comparisons = len(groups) + sum(map(len, headlines.values()))
+    missed = list(find_gaps(FOUND, shares, comparisons, is_share=True))
+    gaps = {label: missed.copy() for label, _ in headlines}
+    for (label, name), samples in headlines.items():
+        gaps[label] += find_gaps(name, samples, comparisons, _is_share(label, name))
+        gaps[label].sort(key=lambda gap: -gap.shortfall)
+    worst = {label: worst_group(own) for label, own in gaps.items()}
+    return Breakdown(groups, dict(Counter(values[~found])), figures(shares), gaps, worst)
+
+
+def _is_share(label: str, measure: str) -> bool:
+    """Whether the measure counts faces, each of which is either right or wrong."""
+    return label != MEAN and measure in ("accuracy", "band_accuracy", "within_8_percent")

@@ -9,7 +9,7 @@ import numpy as np
 from mien.analysis.analyzer import Analyzer
 from mien.analysis.describer import Description
 from mien.analysis.settings import Settings
-from mien.datasets import Dataset, Label, read_dataset
+from mien.datasets import Dataset, Label, read_dataset, ucla_faces
 from mien.datasets.dataset import SPLIT_NAMES, column, label_name
 from mien.datasets.describing import (
     UNREADABLE,
@@ -59,12 +59,14 @@ def evaluate(
     heads = custom.model.card.heads if custom else SHIPPED_HEADS
     name = custom.model.path.name if custom else "the shipped networks"
     detects = not custom and any(label.kind == "boxes" for label in dataset.labels.values())
-    unanswered = [] if detects else _check_labels(dataset, heads, name)
+    notes = [] if detects else _check_labels(dataset, heads, name)
 
     networks = [custom.model] if custom else analyzer.networks
     dataset, seen = _without(dataset, set().union(*(net.card.picture_hashes() for net in networks)))
+    notes += [] if custom else _flattery(dataset)
     if detects:
-        return _audit_boxes(name, basis, dataset, analyzer, seen, by, progress)
+        result = _audit_boxes(name, basis, dataset, analyzer, seen, by, progress)
+        return replace(result, notes=result.notes + notes)
 
     def answer(picture: Picture, description: Description) -> dict[str, Array]:
         return custom.predict(picture, description) if custom else shipped_answers(description)
@@ -80,8 +82,19 @@ def evaluate(
     }
     pairs = pair_up(dataset.take(rows).labels, as_labels(heads, answers))
     result = audit(name, basis, dataset, rows, described.frames, pairs, left_out, by)
-    result.notes.extend(unanswered)
-    return result
+    return replace(result, notes=result.notes + notes)
+
+
+def _flattery(dataset: Dataset) -> list[str]:
+    """Where the shipped networks look better than they would on new pictures."""
+    if dataset.name == ucla_faces.NAME:
+        return ["these faces are cut from CelebA's training pictures, so the figures flatter"]
+    if dataset.official and "val" in dataset.splits:
+        return [
+            "the known sets' validation splits calibrated the shipped networks, so the calibration "
+            "error flatters"
+        ]
+    return []
 
 
 def _padded(values: Array, count: int) -> Array:

@@ -1,25 +1,23 @@
 """An audit as titled tables of text, which the terminal and the HTML report both show."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from mien.evaluation.audit import MEAN, Audit, Breakdown
+from mien.evaluation.gaps import FEW, FOUND, Gap
+from mien.evaluation.glossary import TERMS, Term
 from mien.evaluation.metrics import Figure
 from mien.evaluation.scoring import Scores
 
-_TITLES = {
-    "majority_baseline": "majority baseline",
-    "f1": "F1",
-    "error_years": "error, years",
-    "interval_coverage": "inside the 80% interval",
-    "band_accuracy": "inside the age band",
-    "children_called_adults": "under 10, called 18 or more",
-    "majority_rule_accuracy": "accuracy, official majority rule",
-    "nme": "NME",
-    "within_8_percent": "within 8%, missed faces included",
-    "nme_inner": "inner NME, by box size",
-    "ap_valid": "AP, every face",
-}
+Cell = tuple[str, str]
+
+MANY_LABELS = 7
+INTERVALS = (
+    "Under each figure is its 95% interval. What too few faces or classes cannot show is left out, "
+    f'and a group of under {FEW} faces is marked "few".'
+)
+
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -28,79 +26,105 @@ class Table:
 
     title: str
     headers: list[str]
-    rows: list[list[tuple[str, str]]]
+    rows: list[list[Cell]]
+    caption: str = ""
     detail: bool = False
 
 
-def headline(audit: Audit) -> str:
-    return f"{audit.model} on {audit.data}, {audit.basis}: {audit.evaluated:,} pictures"
+def weakest_first(labels: Mapping[str, Scores]) -> dict[str, Scores]:
+    """By balanced accuracy, since plain accuracy flatters a rare label. The mean leads."""
+
+    def strength(name: str) -> tuple[bool, float]:
+        figure = labels[name].figures.get("balanced_accuracy")
+        return name != MEAN, figure.value if figure else 2
+
+    return {name: labels[name] for name in sorted(labels, key=strength)}
 
 
-def remarks(audit: Audit) -> list[str]:
-    left_out = [f"{count:,} left out: {reason}" for reason, count in audit.left_out_counts.items()]
-    return [*left_out, *audit.notes]
-
-
-def tables(audit: Audit) -> Iterator[Table]:
+def label_tables(audit: Audit) -> Iterator[Table]:
     alike: dict[str, dict[str, Scores]] = {}
-    for name, scores in audit.labels.items():
+    for name, scores in weakest_first(audit.labels).items():
         alike.setdefault(next(iter(scores.figures)), {})[name] = scores
     for labels in alike.values():
-        yield _figures("", "label", labels)
-    for name, scores in audit.labels.items():
+        caption = "The weakest come first, by balanced accuracy." if len(labels) > 2 else ""
+        rows = {name: ([(f"{part.count:,}", "")], part.figures) for name, part in labels.items()}
+        yield Table("", *_columns(["label", "faces"], rows), caption)
+
+
+def confusion_tables(audit: Audit) -> Iterator[Table]:
+    for name, scores in weakest_first(audit.labels).items():
         if scores.confusion:
-            yield _confusion(name, scores, detail=MEAN in audit.labels and "yes" in scores.recall)
-    for column, breakdown in audit.by.items():
-        for name in breakdown.worst:
-            many = len(audit.labels) > 6 and name != MEAN
-            yield _groups(column, name, breakdown, detail=many)
+            classes = list(next(iter(scores.confusion.values())))
+            rows = [
+                [(true, ""), *((f"{n:,}", "") for n in row.values()), cell("", scores.recall[true])]
+                for true, row in scores.confusion.items()
+            ]
+            title = f"{name}: what each true class is predicted as"
+            detail = MEAN in audit.labels and classes == ["no", "yes"]
+            yield Table(title, ["true class", *classes, "recall"], rows, detail=detail)
 
 
-def _figures(title: str, first: str, rows: Mapping[str, Scores], detail: bool = False) -> Table:
-    names = list(dict.fromkeys(name for scores in rows.values() for name in scores.figures))
-    headers = [_TITLES.get(name, name.replace("ap_", "AP ").replace("_", " ")) for name in names]
-    cells = [
-        [
-            (key, ""),
-            (f"{scores.count:,}", ""),
-            *(cell(name, scores.figures.get(name)) for name in names),
-        ]
-        for key, scores in rows.items()
+def group_tables(column: str, breakdown: Breakdown) -> Iterator[Table]:
+    """The labels with the widest gaps come first."""
+
+    def rank(label: str) -> tuple[bool, float]:
+        own = [gap.shortfall for gap in breakdown.gaps[label] if gap.measure != FOUND]
+        return label != MEAN, -max(own, default=0)
+
+    for label in sorted(breakdown.gaps, key=rank):
+        rows = {}
+        for group, labels in breakdown.groups.items():
+            scores, missed = labels.get(label, Scores(0, {})), breakdown.missed.get(group, 0)
+            counts = [(f"{scores.count:,}", "few" if 0 < scores.count < FEW else "")]
+            found = {FOUND: breakdown.found[group]} if breakdown.missed else {}
+            if scores.figures or missed:
+                rows[group] = (counts + [(f"{missed:,}", "")] * len(found), found | scores.figures)
+        headers = [column, "faces", *["missed"] * bool(breakdown.missed)]
+        detail = len(breakdown.gaps) >= MANY_LABELS and label != MEAN
+        caption = verdict(breakdown.gaps[label])
+        yield Table(f"{label} by {column}", *_columns(headers, rows), caption, detail)
+
+
+def verdict(gaps: Sequence[Gap]) -> str:
+    if not gaps:
+        return "No group is behind the others by more than chance."
+    words = [
+        f'"{gap.group}" ({TERMS[gap.measure].title}: {_number(gap.measure, gap.value)} against '
+        f"{_number(gap.measure, gap.others)})"
+        for gap in gaps
     ]
-    return Table(title, [first, "n", *headers], cells, detail)
+    return f"Behind the others by more than chance: {first_few(words)}."
 
 
-def _confusion(name: str, scores: Scores, detail: bool) -> Table:
-    classes = list(next(iter(scores.confusion.values())))
-    cells = [
-        [(true, ""), *((f"{n:,}", "") for n in counts.values()), cell("", scores.recall[true])]
-        for true, counts in scores.confusion.items()
-    ]
-    return Table(
-        f"{name}: answers for each true class", ["true", *classes, "recall"], cells, detail
-    )
+def first_few(words: Sequence[str]) -> str:
+    more = f" and {len(words) - _MOST_NAMED:,} more" if len(words) > _MOST_NAMED else ""
+    return ", ".join(words[:_MOST_NAMED]) + more
 
 
-def _groups(column: str, label: str, breakdown: Breakdown, detail: bool) -> Table:
-    rows = {group: scores[label] for group, scores in breakdown.groups.items() if label in scores}
-    title = f"{label} by {column}; worst: {breakdown.worst[label]}"
-    table = _figures(title, column, rows, detail)
-    if breakdown.missed:
-        table.headers.insert(2, "missed")
-        for group, cells in zip(rows, table.rows, strict=True):
-            cells.insert(2, (f"{breakdown.missed.get(group, 0):,}", ""))
-        for group, count in breakdown.missed.items():
-            if group not in rows:
-                blanks = [("-", "")] * (len(table.headers) - 3)
-                table.rows.append([(group, ""), ("0", ""), (f"{count:,}", ""), *blanks])
-    return table
+def terms_in(tables: Iterable[Table]) -> list[Term]:
+    headers = {header for table in tables for header in table.headers}
+    return [term for term in TERMS.values() if term.title in headers]
 
 
-def cell(name: str, figure: Figure | None) -> tuple[str, str]:
+def cell(name: str, figure: Figure | None) -> Cell:
     if figure is None:
         return "-", ""
+    ends = (_number(name, end).rstrip("%") for end in (figure.low, figure.high) if end is not None)
+    return _number(name, figure.value), "-".join(ends)
+
+
+def _number(name: str, value: float) -> str:
     if name == "error_years":
-        return f"{figure.value:.2f}", f"{figure.low:.2f}-{figure.high:.2f}"
-    digits = 2 if name.startswith("nme") else 1
-    low, high = (f"{100 * end:.{digits}f}" for end in (figure.low, figure.high))
-    return f"{figure.value:.{digits}%}", f"{low}-{high}"
+        return f"{value:.2f}"
+    return f"{value:.2%}" if name.startswith("nme") else f"{value:.1%}"
+
+
+def _columns(
+    headers: list[str], rows: Mapping[str, tuple[list[Cell], Mapping[str, Figure]]]
+) -> tuple[list[str], list[list[Cell]]]:
+    """Each row has its name, its counts, and then a cell for every measure that some row has."""
+    names = [name for name in TERMS if any(name in figures for _, figures in rows.values())]
+    return headers + [TERMS[name].title for name in names], [
+        [(key, ""), *counts, *(cell(name, figures.get(name)) for name in names)]
+        for key, (counts, figures) in rows.items()
+    ]

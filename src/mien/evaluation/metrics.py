@@ -15,15 +15,17 @@ BINS = 10
 _RESAMPLES = 200
 _Z = 1.96
 _JAW_POINTS = 17
+# Resamples of fewer faces are too much alike to give a mean its interval.
+_LEAST_FOR_INTERVAL = 10
 
 
 @dataclass(frozen=True)
 class Figure:
-    """A measured value with its 95% interval."""
+    """A measured value with its 95% interval, where the faces suffice for one."""
 
     value: float
-    low: float
-    high: float
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -33,18 +35,24 @@ class Resampled:
     values: Array
     count: float | None = None
 
-    def figure(self) -> Figure | None:
+    def independent_count(self) -> float:
+        """What a proportion's `count` is worth, where many pictures may show one person."""
+        assert self.count
+        value, variance = float(self.values[0]), float(self.values[1:].var())
+        varies = 0 < value < 1 and variance > 1e-12
+        return min(self.count, value * (1 - value) / variance) if varies else self.count
+
+    def figure(self, faces: float = np.inf) -> Figure | None:
         value = float(self.values[0])
         if np.isnan(value):
             return None
-        variance = float(self.values[1:].var())
         if self.count is None:
-            margin = _Z * variance**0.5
+            margin = _Z * float(self.values[1:].std())
+            if faces < _LEAST_FOR_INTERVAL or margin < 1e-4 * value:
+                return Figure(round(value, 5))
             return Figure(*(round(x, 5) for x in (value, max(value - margin, 0), value + margin)))
         # Wilson's interval stays honest at 100%, where every resample agrees.
-        value = min(value, 1.0)
-        count = min(self.count, value * (1 - value) / variance) if variance > 1e-12 else self.count
-        slack = _Z**2 / count
+        value, slack = min(value, 1.0), _Z**2 / self.independent_count()
         centre = (value + slack / 2) / (1 + slack)
         margin = (slack * value * (1 - value) + slack**2 / 4) ** 0.5 / (1 + slack)
         return Figure(*(round(x, 5) for x in (value, max(centre - margin, 0), centre + margin)))

@@ -1,8 +1,8 @@
 """The answers that are most surely wrong, which is also where wrong labels show."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -11,29 +11,36 @@ from mien.evaluation.detection import FALSE, match_boxes
 from mien.evaluation.scoring import as_choice, has_answer, point_errors
 from mien.geometry import Array, box_centres, box_sizes
 
-_SHOWN = 48
+_TOLERATED_POINT_ERROR = 0.05
+_LEAST_BOX_SCORE = 0.5
 
 
 @dataclass(frozen=True)
 class Mistake:
+    """`frame` says where the face is. `points` holds the labelled and the predicted landmarks."""
+
     source: str
     label: str
     labelled: str
     answered: str
     frame: tuple[complex, complex]
+    points: tuple[Array, ...] = field(default=(), compare=False)
+
+    def to_dict(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in ("source", "label", "labelled", "answered")}
 
 
-def worst_mistakes(
+def find_mistakes(
     pairs: Mapping[str, tuple[Label, Label]], paths: Array, frames: Array | None
 ) -> list[Mistake]:
-    """Each label's worst, then each label's second worst, and so on."""
+    """All of them: each label's worst, then each label's second worst, and so on."""
     ranked = [
         _false_boxes(true, predicted, paths)
         if frames is None
         else _ranked(name, true, predicted, paths, frames)
         for name, (true, predicted) in pairs.items()
     ]
-    return list(islice(filter(None, chain.from_iterable(zip_longest(*ranked))), _SHOWN))
+    return list(filter(None, chain.from_iterable(zip_longest(*ranked))))
 
 
 def _ranked(
@@ -54,6 +61,7 @@ def _ranked(
         )
     else:
         severity = point_errors(true, predicted)
+        answerable &= severity > _TOLERATED_POINT_ERROR
     severity = np.where(answerable, severity, 0)
     for row in np.argsort(-severity, kind="stable")[: (severity > 0).sum()]:
         if true.kind == "classes":
@@ -68,7 +76,8 @@ def _ranked(
             )
         else:
             words = "68 points", f"off by {severity[row]:.1%}"
-        yield Mistake(paths[row], name, *words, tuple(frames[row].tolist()))
+        points = (true.values[row], predicted.values[row]) if true.kind == "points" else ()
+        yield Mistake(paths[row], name, *words, tuple(frames[row].tolist()), points)
 
 
 def _false_boxes(true: Label, predicted: Label, paths: Array) -> Iterator[Mistake]:
@@ -77,7 +86,8 @@ def _false_boxes(true: Label, predicted: Label, paths: Array) -> Iterator[Mistak
         for path, boxes, detections in zip(paths, true.values, predicted.values, strict=True)
         for row in detections[
             match_boxes(detections[:, :4], boxes[:, :4], boxes[:, 4] == 1) == FALSE
-        ][:3]
+        ]
+        if row[4] >= _LEAST_BOX_SCORE
     ]
     for path, row in sorted(false, key=lambda item: -item[1][4]):
         frame = complex(*box_centres(row[:4])), complex(box_sizes(row[:4]))

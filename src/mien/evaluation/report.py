@@ -3,56 +3,78 @@
 import base64
 import io
 from html import escape
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from PIL import ImageDraw
 
 from mien.errors import PictureError
+from mien.evaluation import layout
 from mien.evaluation.audit import Audit
-from mien.evaluation.layout import headline, remarks, tables
 from mien.evaluation.mistakes import Mistake
-from mien.evaluation.page import table_html, write_page
+from mien.evaluation.page import folded, table_html, write_page
 from mien.evaluation.scoring import Scores
+from mien.evaluation.summary import findings, headline, remarks
 from mien.geometry import Crop
 from mien.media.crop import cut, fine_enough
 from mien.media.picture import Picture
+from mien.parallel import ordered_map
+from mien.tables.writing import csv_line
 
 _THUMBNAIL = Crop(160, 160, span=2.0, drop=-0.15)
-_MOST_LISTED = 1000
+_LANDMARK_THUMBNAIL = Crop(320, 320, span=1.7)
+_LABELLED_COLOUR, _PREDICTED_COLOUR = "#00e5ff", "#ff7a00"
+_MOST_PICTURED = 200
 
 
 def write_report(audit: Audit, path: Path) -> None:
-    shown = list(tables(audit))
-    plots = [_plot(name, scores) for name, scores in audit.labels.items() if scores.reliability]
-    sections = [
-        *(f"<p>{escape(remark)}</p>" for remark in remarks(audit)),
-        "<p class=hint>Under each figure is its 95% interval.</p>",
-        *(table_html(table) for table in shown if not table.detail),
-        _folded("Tables for each label", [table_html(table) for table in shown if table.detail]),
-        _gallery(
-            "Reliability",
+    labels, confusions = list(layout.label_tables(audit)), list(layout.confusion_tables(audit))
+    groups = {name: list(layout.group_tables(name, part)) for name, part in audit.by.items()}
+    terms = layout.terms_in(chain(labels, *groups.values()))
+    plots = [_plot(n, s) for n, s in layout.weakest_first(audit.labels).items() if s.reliability]
+    left_out = sorted(audit.left_out, key=lambda item: not (item.missed or item.detail))
+    sections = {
+        "Figures": _tables(labels)
+        + f"<p class=hint>{layout.INTERVALS}</p><dl>"
+        + "".join(f"<div><dt>{title}<dd>{meaning}</div>" for title, meaning in terms)
+        + "</dl>",
+        **{f"By {name}": _tables(tables) for name, tables in groups.items()},
+        "Classes": _tables([table for table in confusions if not table.detail])
+        + folded("Each yes/no label", _tables([table for table in confusions if table.detail])),
+        "Reliability": _grid(
             "How often a predicted probability came true. Honest points lie on the diagonal, and "
             "larger ones hold more faces.",
             plots,
         ),
-        _gallery(
-            "Most confident mistakes",
-            "Check the labels first: a model that is sure and wrong has often met a wrong label.",
-            [_mistake(mistake) for mistake in audit.mistakes],
+        f"Mistakes ({len(audit.mistakes):,})": _mistakes(audit.mistakes),
+        f"Left out ({len(left_out):,})": _listing(
+            "pictures", [{"source": x.source, "reason": x.detail or x.reason} for x in left_out]
         ),
-        _left_out(audit),
-    ]
-    write_page(path, headline(audit), sections)
+    }
+    filled = list(enumerate((escape(title), body) for title, body in sections.items() if body))
+    opening = "".join(f"<li>{escape(line)}" for line in findings(audit))
+    notes = "".join(f"<p><b>Note:</b> {escape(line)}</p>" for line in remarks(audit))
+    links = "".join(f"<a href=#part{number}>{title}</a>" for number, (title, _) in filled)
+    parts = (f"<h2 id=part{number}>{title}</h2>{body}" for number, (title, body) in filled)
+    write_page(path, headline(audit), [f"<ul>{opening}</ul>{notes}<nav>{links}</nav>", *parts])
 
 
-def _folded(title: str, parts: list[str]) -> str:
-    return f"<details><summary>{title}</summary>{''.join(parts)}</details>" if parts else ""
+def _tables(tables: list[layout.Table]) -> str:
+    return "".join(table_html(table, "h3") for table in tables)
 
 
-def _gallery(title: str, hint: str, figures: list[str]) -> str:
-    if not figures:
+def _grid(hint: str, figures: list[str]) -> str:
+    return f"<p class=hint>{hint}</p><div class=grid>{''.join(figures)}</div>" if figures else ""
+
+
+def _listing(things: str, rows: list[dict[str, str]]) -> str:
+    if not rows:
         return ""
-    return f"<h2>{title}</h2><p class=hint>{hint}</p><div class=grid>{''.join(figures)}</div>"
+    lines = map(csv_line, [rows[0], *(row.values() for row in rows)])
+    text = escape("\n".join(lines), quote=False)
+    summary = f"All {things} as CSV, to copy. A click on the list selects it."
+    return folded(summary, f"<pre tabindex=0>{text}</pre>")
 
 
 def _plot(name: str, scores: Scores) -> str:
@@ -72,29 +94,45 @@ def _plot(name: str, scores: Scores) -> str:
         '<text x=50 y=112>predicted</text><text x=-50 y=-7 transform="rotate(-90)">came true</text>'
         "<text x=-5 y=110>0</text><text x=100 y=112>1</text><text x=-9 y=4>1</text>"
         f'<polyline points="{line}"/>{dots}</svg><figcaption><b>{escape(name)}</b>'
-        f"error {scores.figures['calibration_error'].value:.1%}</figcaption></figure>"
+        f"calibration error {scores.figures['calibration_error'].value:.1%}</figcaption></figure>"
     )
+
+
+def _mistakes(mistakes: list[Mistake]) -> str:
+    hint = (
+        "The most confident come first, a label at a time. Check their labels: a model that is "
+        "sure and wrong has often met a wrong one."
+    )
+    if any(mistake.points for mistake in mistakes):
+        hint += " Labelled landmarks are blue, and predicted ones orange."
+    if len(mistakes) > _MOST_PICTURED:
+        hint += f" The first {_MOST_PICTURED} of {len(mistakes):,} are pictured."
+    listing = _listing("mistakes", [mistake.to_dict() for mistake in mistakes])
+    return listing + _grid(hint, list(ordered_map(_mistake, mistakes[:_MOST_PICTURED])))
 
 
 def _mistake(mistake: Mistake) -> str:
-    encoded = io.BytesIO()
-    try:
-        with Picture(mistake.source) as picture:
-            image, (frame,) = fine_enough(picture, np.array([mistake.frame]), _THUMBNAIL)
-            cut(image, frame, _THUMBNAIL).save(encoded, "JPEG", quality=85, comment=b"")
-    except PictureError:
-        # The file has gone since it was evaluated, but its name still helps.
-        pass
     return (
         f'<figure><img alt="the face" src="data:image/jpeg;base64,'
-        f'{base64.b64encode(encoded.getvalue()).decode()}"><figcaption><b>{escape(mistake.label)}</b>'
-        f"labelled {escape(mistake.labelled)}<br>answered {escape(mistake.answered)}"
-        f"<small>{escape(mistake.source)}</small></figcaption></figure>"
+        f'{base64.b64encode(_thumbnail(mistake)).decode()}"><figcaption>'
+        f"<b>{escape(mistake.label)}</b>labelled {escape(mistake.labelled)}<br>"
+        f"predicted {escape(mistake.answered)}<small>{escape(mistake.source)}</small>"
+        "</figcaption></figure>"
     )
 
 
-def _left_out(audit: Audit) -> str:
-    ranked = sorted(audit.left_out, key=lambda item: not (item.missed or item.detail))
-    items = [f"<p>{escape(str(item))}</p>" for item in ranked[:_MOST_LISTED]]
-    more = f", the first {_MOST_LISTED:,}" if len(ranked) > _MOST_LISTED else ""
-    return _folded(f"Pictures left out{more}", items)
+def _thumbnail(mistake: Mistake) -> bytes:
+    crop, frame = _LANDMARK_THUMBNAIL if mistake.points else _THUMBNAIL, np.array(mistake.frame)
+    try:
+        with Picture(mistake.source) as picture:
+            image, (within,) = fine_enough(picture, frame[None], crop)
+            image = cut(image, within, crop)
+    except PictureError:
+        # The file has gone since it was evaluated, but its name still helps.
+        return b""
+    pen, encoded = ImageDraw.Draw(image), io.BytesIO()
+    for points, colour in zip(mistake.points, (_LABELLED_COLOUR, _PREDICTED_COLOUR), strict=False):
+        for point in crop.from_picture(points, frame).tolist():
+            pen.circle(point, 2.5, colour)
+    image.save(encoded, "JPEG", quality=85, comment=b"")
+    return encoded.getvalue()

@@ -11,9 +11,6 @@ from mien.evaluation.detection import detection_ap
 from mien.evaluation.metrics import Figure, Resampled
 from mien.geometry import Array
 
-# The headline figures for which lower is better.
-_ERRORS = ("error_years", "nme")
-
 
 @dataclass(frozen=True)
 class Scores:
@@ -24,12 +21,6 @@ class Scores:
     recall: dict[str, Figure] = field(default_factory=dict)
     confusion: dict[str, dict[str, int]] = field(default_factory=dict)
     reliability: list[tuple[float, float, int]] = field(default_factory=list)
-
-    @property
-    def merit(self) -> float:
-        """The headline figure, signed so that more is better."""
-        name, figure = next(iter(self.figures.items()))
-        return -figure.value if name in _ERRORS else figure.value
 
 
 Measures = dict[str, Resampled]
@@ -52,7 +43,8 @@ def score(true: Label, predicted: Label, weights: Array) -> tuple[Scores, Measur
     if true.kind in ("yes_no", "classes"):
         return _score_choices(true, predicted, weights)
     measures = _SCORERS[true.kind](true, predicted, weights)
-    return (Scores(int(predicted.known.sum()), figures(measures)), measures) if measures else None
+    count = int(predicted.known.sum())
+    return (Scores(count, figures(measures, count)), measures) if measures else None
 
 
 def point_errors(true: Label, predicted: Label) -> Array:
@@ -60,11 +52,11 @@ def point_errors(true: Label, predicted: Label) -> Array:
     return measure(predicted.values, true.values)
 
 
-def figures(measures: Measures) -> dict[str, Figure]:
-    return {name: figure for name, measure in measures.items() if (figure := measure.figure())}
+def figures(measures: Measures, faces: float = np.inf) -> dict[str, Figure]:
+    return {name: figure for name, part in measures.items() if (figure := part.figure(faces))}
 
 
-def mean_scores(parts: list[tuple[Scores, Measures]]) -> Scores:
+def mean_scores(parts: list[tuple[Scores, Measures]]) -> tuple[Scores, Measures]:
     """Each figure's mean over the labels that have it."""
     means = {}
     for name in parts[0][1]:
@@ -72,7 +64,8 @@ def mean_scores(parts: list[tuple[Scores, Measures]]) -> Scores:
         if each:
             count = sum(part.count or 0 for part in each) or None
             means[name] = Resampled(np.mean([part.values for part in each], axis=0), count)
-    return Scores(max(scores.count for scores, _ in parts), figures(means))
+    faces = max(scores.count for scores, _ in parts)
+    return Scores(faces, figures(means, faces)), means
 
 
 def as_choice(label: Label) -> Label:
@@ -102,7 +95,8 @@ def _score_choices(true: Label, predicted: Label, weights: Array) -> tuple[Score
     )
 
     def over(chosen_classes: Array, values: list[Array]) -> Resampled:
-        if not len(chosen_classes):
+        # With one true class, these would be perfect whatever the model did with another.
+        if len(present) < 2:
             return Resampled(np.full(len(weights), np.nan))
         worth = len(chosen_classes) ** 2 / (1 / actual[0, chosen_classes]).sum()
         return Resampled(np.mean(values, axis=0), worth)
@@ -127,7 +121,7 @@ def _score_choices(true: Label, predicted: Label, weights: Array) -> tuple[Score
         for c in present
     }
     curve = metrics.reliability(happened, confidence)
-    return Scores(count, figures(measures), figures(recall), counts, curve), measures
+    return Scores(count, figures(measures, count), figures(recall), counts, curve), measures
 
 
 def _score_years(true: Label, predicted: Label, weights: Array) -> Measures:

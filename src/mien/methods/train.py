@@ -33,6 +33,10 @@ log = logging.getLogger(__name__)
 
 UNLABELLED = "no label"
 
+_SAME_PEOPLE = (
+    "if a person is in several pictures, these figures flatter; an identity column prevents that"
+)
+
 
 def checkpoints_of(output: Path) -> Path:
     return output.with_name(f"{output.name}.checkpoints")
@@ -94,7 +98,10 @@ def train(
         name: (label.take(outcome.rows), predicted[name]) for name, label in faces.labels.items()
     }
     frames = described.frames[kept][outcome.rows]
-    return card, audit(output.name, outcome.basis, faces, outcome.rows, frames, pairs, left_out)
+    result = audit(output.name, outcome.basis, faces, outcome.rows, frames, pairs, left_out)
+    if "identity" not in faces.groups and not is_split(faces):
+        result.notes.append(_SAME_PEOPLE)
+    return card, result
 
 
 @dataclass(frozen=True)

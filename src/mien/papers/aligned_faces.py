@@ -84,7 +84,7 @@ class AlignedFaces:
             for name, true in self.labels.items()
             if (part := score(true, predicted[name], weights))
         }
-        means = mean_scores(list(scored.values()))
+        means, _ = mean_scores(list(scored.values()))
         return {name: scores for name, (scores, _) in scored.items()} | {MEAN: means}
 
 

@@ -30,11 +30,14 @@ Block = str | Table | Plate
 
 
 def table(
-    title: str, headers: Sequence[str], rows: Iterable[Sequence[str | tuple[str, str]]]
+    title: str,
+    headers: Sequence[str],
+    rows: Iterable[Sequence[str | tuple[str, str]]],
+    caption: str = "",
 ) -> Table:
     """A cell is its text, or that and a remark to go under it, such as an interval."""
     cells = [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
-    return Table(title, list(headers), cells)
+    return Table(title, list(headers), cells, caption)
 
 
 def publish(experiment: Experiment) -> Path:

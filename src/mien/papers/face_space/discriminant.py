@@ -56,10 +56,9 @@ def blocks(experiment: Experiment, models: Models, faces: Faces) -> Iterator[Blo
         "Fisher accuracy",
         ["features", "test faces", f"{len(others)} random splits", "the report"],
         [(row, f"{own[row]:.1%}", spread(row), "86%" if row == _ROWS[0] else "-") for row in _ROWS],
-    )
-    yield (
-        "Each random split fits the components anew. Its column has the mean, the standard "
-        "deviation and the range."
+        "The share of held-out faces whose sex Fisher's discriminant predicts rightly, from each "
+        "kind of features. Each random split fits the components anew, and its column has the "
+        "mean, the standard deviation and the range.",
     )
     weights = fisher_face(
         models.plain, fisher(models.plain.encode(faces[train].pictures), male[train])

@@ -107,6 +107,9 @@ def blocks(models: Models, test: Faces) -> Iterator[Block]:
         "Error against components",
         ["components", "pixel error", "shape error", "pixel error, aligned"],
         [(str(n), f"{plain[n]:.5f}", f"{shape[n]:.3f}", f"{aligned[n]:.5f}") for n in _COUNTS],
+        "How far rebuilt test faces lie from their originals; lower is better. The components are "
+        "eigenfaces for a pixel error, and shape modes for the shape error, which is in pixels. "
+        "The aligned faces also have 10 shape modes.",
     )
     yield Plate(
         "Fig. 1-3-3: 20 sampled faces",

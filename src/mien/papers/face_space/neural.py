@@ -45,6 +45,10 @@ def blocks(experiment: Experiment, models: Models, train: Faces, test: Faces) ->
         "Autoencoders beside PCA",
         ["", "appearance, training", "appearance, test", "shape, test", "whole face, test"],
         [*rows, ["colour PCA with mirror images", *texture_errors(shortcut), "-", "-"]],
+        "How far rebuilt faces lie from their originals; lower is better. Appearance is the pixel "
+        "error in the mean shape, on the training and on the test faces. Shape is the mean "
+        "distance between landmarks, in pixels. The whole face is the pixel error once the "
+        "rebuilt appearance is warped to the rebuilt shape.",
     )
     yield (
         "The report gives neither its networks nor their errors. Ours have as many dimensions as "
