@@ -7,6 +7,7 @@ from mien.errors import DatasetError, MienError, ModelError, PictureError, Usage
 
 if TYPE_CHECKING:
     from mien.analysis.analyzer import Analyzer, analyze
+    from mien.analysis.live import LiveTracker
     from mien.results import ATTRIBUTES, EXPRESSIONS, Age, Face, Probabilities, Result, Sex
     from mien.tables.data_frame import to_pandas
 
@@ -18,6 +19,7 @@ __all__ = [
     "Analyzer",
     "DatasetError",
     "Face",
+    "LiveTracker",
     "MienError",
     "ModelError",
     "PictureError",
@@ -32,6 +34,7 @@ __all__ = [
 # Each name loads on first use, so that `mien --help` is quick. The rest are in `mien.results`.
 _MODULES = {
     "Analyzer": "mien.analysis.analyzer",
+    "LiveTracker": "mien.analysis.live",
     "analyze": "mien.analysis.analyzer",
     "to_pandas": "mien.tables.data_frame",
 }

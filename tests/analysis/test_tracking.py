@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from mien.analysis import smoothing
-from mien.analysis.tracking import Tracker
+from mien.analysis.matching import Matcher
 from mien.media.cuts import GLIMPSE_SIZE, Shots
 from mien.results.face import ANSWERS
 from mien.web.timeline import MAX_POINTS, Timeline
@@ -23,8 +23,8 @@ def boxes(*lefts, size=100):
 
 
 def tracks_of(frames, rate=25):
-    tracker = Tracker()
-    return [tracker.follow(found, index / rate) for index, found in enumerate(frames)]
+    matcher = Matcher()
+    return [matcher.match(found, index / rate) for index, found in enumerate(frames)]
 
 
 @pytest.mark.parametrize(("missing", "after"), [(1, 1), (50, 1), (51, 2)])

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from PIL import Image
@@ -26,6 +26,9 @@ from mien.models.model import Model, shipped
 from mien.parallel import usable_cores
 from mien.results import Face, Probabilities, Result
 from mien.results.face import ANSWERS, chosen_answers
+
+if TYPE_CHECKING:
+    from mien.analysis.live import LiveTracker
 
 ModelPaths = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
 
@@ -113,9 +116,21 @@ class Analyzer:
         Raises:
             PictureError: the picture cannot be read.
         """
+        with self.opened(source) as picture:
+            return self.describe(picture)
+
+    def tracker(self) -> "LiveTracker":
+        """A new tracker, whose `update` describes a camera's frames one by one."""
+        from mien.analysis.live import LiveTracker
+
+        return LiveTracker(self.opened, self.describe)
+
+    @contextmanager
+    def opened(self, source: Source) -> Iterator[Picture]:
+        """The picture for `describe`. An error in reading it names the source."""
         try:
             with Picture(in_rgb(source, self.channels), self.max_pixels) as picture:
-                return self.describe(picture)
+                yield picture
         except PictureError as error:
             if name := source_name(source):
                 raise PictureError(f"{name}: {error}") from error

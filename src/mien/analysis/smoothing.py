@@ -1,4 +1,4 @@
-"""Steadying a track's answers. It looks both ways in time, so it does not lag."""
+"""Steadying a track's answers. It fits a curve through time, so it does not lag."""
 
 from collections.abc import Sequence
 

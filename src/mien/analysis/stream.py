@@ -86,14 +86,15 @@ class Stream(Generic[Item]):
         name = str(item.source)
         try:
             require_video()
-            from mien.analysis.video import track_and_smooth
+            from mien.analysis.tracking import Tracker
             from mien.media.video import Video
 
             path, fps = os.path.join(self.base, name), self.settings.fps
             with Video(path, fps, self.threads, self.max_pixels) as video:
                 described = ordered_map(self._look, _frames(video), self.threads, _FRAMES_AHEAD)
+                tracker: Tracker[Frame] = Tracker(keep_flickers=self.settings.cropped)
                 with closing(described):
-                    for frame, result in track_and_smooth(described, self.settings.cropped):
+                    for frame, result in tracker.follow(described):
                         yield Step(item, replace(result, source=name), video=video, frame=frame)
             cause = video.error
         except Exception as error:

@@ -1,84 +1,117 @@
-"""Following faces from frame to frame by where they are, and never by how they look."""
+"""From described frames, of a file or a camera, to faces with tracks and steady answers."""
 
-from dataclasses import dataclass
-from itertools import count
-from math import exp
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import count, repeat
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from mien.geometry import Array, box_centres, box_sizes, to_complex
+from mien.analysis.matching import Matcher
+from mien.analysis.smoothing import REACH, steadied
+from mien.geometry import Array
+from mien.results import Face, Result
+from mien.results.face import ANSWERS
 
-MAX_GAP = 2.0
-
-# How far a face may be from where it is expected, in face sizes: at once, more for each second
-# that has passed, and at most.
-_REACH, _REACH_A_SECOND, _MOST_REACH = 0.75, 2.5, 1.5
-_MOST_GROWTH = 2.0
-# These add to a pair's distance: a face is likelier to have kept moving than to have stopped, and
-# to be one that was just seen than one that has been missing for a second.
-_STOPPING_COST = 0.25
-_MISSING_COST = 0.25
-_VELOCITY_SECONDS = 0.2
-# Times are rounded, and a gap of exactly `MAX_GAP` still counts.
-_ROUNDING = 0.01
+# A doubtful face must be borne out by the frames that lie within so many seconds.
+_SURE_SCORE = 0.95
+_WITNESS_SECONDS = 0.5
 
 
-@dataclass(slots=True)
-class _Track:
-    number: int
-    time: float
-    centre: complex
-    size: float
-    velocity: complex = 0j
+class Timed(Protocol):
+    @property
+    def number(self) -> int: ...
 
-    def move(self, time: float, centre: complex, size: float) -> None:
-        if (seconds := time - self.time) > 0:
-            velocity = (centre - self.centre) / seconds
-            self.velocity += (velocity - self.velocity) * (1 - exp(-seconds / _VELOCITY_SECONDS))
-        self.time, self.centre, self.size = time, centre, size
+    @property
+    def time(self) -> float: ...
+
+    @property
+    def shot(self) -> int: ...
 
 
-class Tracker:
-    """Numbers the faces of one video, from 1. No number is used twice."""
+Frame = TypeVar("Frame", bound=Timed)
 
-    def __init__(self) -> None:
-        self._tracks: list[_Track] = []
-        self._numbers = count(1)
-        self._shot = 0
 
-    def follow(self, boxes: Array, time: float, shot: int = 0) -> list[int]:
-        """The track of each box in the next frame."""
-        if shot != self._shot:
-            self._tracks, self._shot = [], shot
-        centres, sizes = to_complex(box_centres(boxes)), np.maximum(box_sizes(boxes), 1)
-        matches = self._match(centres, sizes, time) if self._tracks and len(boxes) else {}
-        for face, (centre, size) in enumerate(zip(centres.tolist(), sizes.tolist(), strict=True)):
-            if face in matches:
-                matches[face].move(time, centre, size)
-            else:
-                matches[face] = _Track(next(self._numbers), time, centre, size)
-                self._tracks.append(matches[face])
-        self._tracks = [track for track in self._tracks if time - track.time <= MAX_GAP + _ROUNDING]
-        return [matches[face].number for face in range(len(boxes))]
+class _Tracked(NamedTuple, Generic[Frame]):
+    """`faces` and the `numbers` of their answers to smooth go by track, largest face first."""
 
-    def _match(self, centres: Array, sizes: Array, time: float) -> dict[int, _Track]:
-        """The track of each face that has one, taking the closest pairs first."""
-        tracks = self._tracks
-        seconds, size = np.array([(time - track.time, track.size) for track in tracks]).T[..., None]
-        centre, velocity = np.array([(t.centre, t.velocity) for t in tracks]).T[..., None]
-        unit = (size + sizes) / 2
-        if_stopped = abs(centres - centre) / unit
-        if_moving = abs(centres - centre - velocity * seconds) / unit
-        growth = abs(np.log(sizes / size))
-        reach = np.minimum(_REACH + _REACH_A_SECOND * seconds, _MOST_REACH)
-        possible = (np.minimum(if_moving, if_stopped) < reach) & (growth < np.log(_MOST_GROWTH))
-        costs = (
-            np.minimum(if_moving, if_stopped + _STOPPING_COST) + growth + _MISSING_COST * seconds
+    frame: Frame
+    result: Result
+    faces: dict[int, Face]
+    numbers: dict[int, dict[str, Array]]
+
+
+class Tracker(Generic[Frame]):
+    """A frame is judged by those before it, and by the `ahead` frames that it waits for."""
+
+    def __init__(self, keep_flickers: bool, ahead: int = REACH) -> None:
+        self._keep_flickers = keep_flickers
+        self._ahead = ahead
+        self._matcher = Matcher()
+        length = REACH + 1 + ahead
+        self._window: deque[_Tracked[Frame] | None] = deque(repeat(None, length), length)
+        # A flicker must not use up a number.
+        self._numbers: dict[int, int] = defaultdict(count(1).__next__)
+
+    def follow(self, described: Iterable[tuple[Frame, Result]]) -> Iterator[tuple[Frame, Result]]:
+        """The same frames, up to the last."""
+        for frame, result in described:
+            yield from self.add(frame, result)
+        for _ in range(self._ahead):
+            yield from self._advance(None)
+
+    def add(self, frame: Frame, result: Result) -> list[tuple[Frame, Result]]:
+        """The frame that has now waited long enough, if there is one."""
+        boxes = np.reshape([face.box for face in result.faces], (-1, 4))
+        tracks = self._matcher.match(boxes, frame.time, frame.shot)
+        faces = dict(zip(tracks, result.faces, strict=True))
+        numbers = {track: _to_smooth(face) for track, face in faces.items()}
+        return self._advance(_Tracked(frame, result, faces, numbers))
+
+    def _advance(self, newest: _Tracked[Frame] | None) -> list[tuple[Frame, Result]]:
+        self._window.append(newest)
+        if not (due := self._window[REACH]):
+            return []
+        frame, near = due.frame, [other for other in self._window if other]
+        faces = tuple(
+            replace(face, **_steady_answers(face, track, frame, near), track=self._numbers[track])
+            for track, face in due.faces.items()
+            if self._keep_flickers or not _is_flicker(track, frame, near)
         )
-        matches: dict[int, _Track] = {}
-        taken = set()
-        for row, face in np.argwhere(possible)[costs[possible].argsort(kind="stable")].tolist():
-            if face not in matches and row not in taken:
-                matches[face] = tracks[row]
-                taken.add(row)
-        return matches
+        time = round(frame.time, 6)
+        return [(frame, replace(due.result, faces=faces, frame=frame.number, time=time))]
+
+
+def _to_smooth(face: Face) -> dict[str, Array]:
+    return {
+        name: np.fromiter(answer.numbers(value), float)
+        for name, answer, value in face.answers()
+        if answer.smoothing
+    }
+
+
+def _is_flicker(track: int, frame: Frame, near: list[_Tracked[Frame]]) -> bool:
+    """Among thousands of frames, noise alone makes some scrap of background look like a face."""
+    witnesses = [
+        other.faces.get(track)
+        for other in near
+        if other.frame.shot == frame.shot and abs(other.frame.time - frame.time) <= _WITNESS_SECONDS
+    ]
+    scores = [face.score for face in witnesses if face]
+    return max(scores) < _SURE_SCORE and 2 * len(scores) < len(witnesses)
+
+
+def _steady_answers(
+    face: Face, track: int, frame: Frame, near: list[_Tracked[Frame]]
+) -> dict[str, Any]:
+    seen = [other for other in near if track in other.faces]
+    seconds = np.array([other.frame.time for other in seen])
+    now = sum(other.frame.number < frame.number for other in seen)
+    x1, y1, x2, y2 = face.box
+    answers = {}
+    for name in seen[now].numbers[track]:
+        answer, numbers = ANSWERS[name], np.array([other.numbers[track][name] for other in seen])
+        steady = steadied(answer, numbers, seconds, now, size=max(x2 - x1, y2 - y1))
+        answers[name] = answer.build(steady.round(answer.decimals).tolist())
+    return answers
