@@ -1,3 +1,4 @@
+import os
 import re
 from functools import partial
 
@@ -14,7 +15,7 @@ def space(run, tmp_path):
     """Runs `mien space` where PyTorch is not installed."""
     (tmp_path / "bare").mkdir()
     (tmp_path / "bare/torch.py").write_text("raise ModuleNotFoundError(name='torch')")
-    return partial(run, "space", PYTHONPATH=str(tmp_path / "bare"))
+    return partial(run, "space", PYTHONPATH=f"{tmp_path}/bare{os.pathsep}{ROOT}/src")
 
 
 def test_from_class_folders_to_pictures(space, masks, tmp_path):
@@ -71,9 +72,13 @@ def test_a_morph_replaces_only_its_own_files(space, astronaut, tmp_path):
     assert Image.open(tmp_path / "out/morph.gif").n_frames == 5
     (tmp_path / "out/notes.txt").write_text("mine")
     assert "--overwrite" in morph(2, status=2).stderr
-    morph(2, "--overwrite", "--oval", "--shape-only")
+    morph(2, "--overwrite", "--oval", "--shape-only", "--grey", "--match-luminance")
+    first, last = read_csv(tmp_path / "out/morph.csv")
+    assert list(last.values())[:4] == ["morph_001.png", "1.0", "1.0", "0.0"]
+    assert float(first["luminance"]) == pytest.approx(float(last["luminance"]), abs=0.05)
+    assert Image.open(tmp_path / "out" / last["file"]).mode == "L"
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
-        "morph.gif", "morph_000.png", "morph_001.png", "notes.txt"
+        "morph.csv", "morph.gif", "morph_000.png", "morph_001.png", "notes.txt"
     ]  # fmt: skip
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 import mien
 from helpers import ASTRONAUT
@@ -66,6 +66,53 @@ def test_the_oval_hides_the_surroundings_alone(pair):
     plain, masked = frames(*pair, steps=3), frames(*pair, steps=3, oval=True)
     assert (masked[:, :, :40] == 128).all()
     np.testing.assert_array_equal(masked[:, 70:110, 60:100], plain[:, 70:110, 60:100])
+
+
+@pytest.mark.parametrize(("oval", "grey"), [(False, False), (True, True)])
+def test_luminance_and_contrast_can_be_held_along_a_morph(pair, oval, grey):
+    Image.open(pair[1]).point(lambda value: value * 0.6).save(pair[1])
+
+    def measured(**options):
+        steps = list(morph(*pair, 5, size=SIZE, oval=oval, grey=grey, **options))
+        assert {step.mode for step in steps} == {"L" if grey else "RGB"}
+        luma = np.array([step.convert("L") for step in steps], float)
+        return np.ptp(luma.mean(axis=(1, 2))), np.ptp(luma.std(axis=(1, 2)))
+
+    assert min(measured()) > 3
+    assert np.less(measured(match_luminance=True), (0.1, 0.5)).all()
+
+
+def test_closed_lips_do_not_tint_teeth(face, tmp_path):
+    opened, closed = np.array(face.landmarks), np.array(face.landmarks)
+    opened[[55, 56, 57, 58, 59, 65, 66, 67], 1] += 8
+    closed[[67, 66, 65]] = closed[[61, 62, 63]]
+    lips = Image.new("RGB", (512, 512), (200, 60, 60))
+    teeth = lips.copy()
+    ImageDraw.Draw(teeth).polygon(opened[60:].ravel().tolist(), "white")
+    pair = (
+        with_points(tmp_path / "a.png", teeth, opened),
+        with_points(tmp_path / "b.png", lips, closed),
+    )
+    for halfway in (frames(*pair, steps=3)[1], np.asarray(average(tmp_path, SIZE))):
+        assert (halfway[..., 2] > 240).sum() > 20
+
+
+def test_a_tilted_photo_leaves_no_border_in_a_morph(face, tmp_path):
+    points = (np.array(face.landmarks) - face.box[:2]) @ [[0.96, 0.28], [-0.28, 0.96]] + (40, 0)
+    tight = with_points(tmp_path / "a.png", Image.new("RGB", (140, 140), (200, 150, 90)), points)
+    whole = with_points(tmp_path / "b.png", Image.new("RGB", (512, 512), "grey"), face.landmarks)
+    assert np.ptp(frames(tight, whole, steps=3), axis=(1, 2)).max() <= 1
+
+
+def test_an_average_of_small_photos_loses_nothing_to_its_coarser_grid(pair):
+    end = np.asarray(next(morph(*pair, size=512)), int)
+    assert abs(np.asarray(average(pair[0], 512)) - end).mean() < 1
+
+
+def test_an_average_of_many_stays_in_place_under_its_plainer_filters(astronaut, face, tmp_path):
+    for number in range(16):
+        photo = with_points(tmp_path / f"{number}.bmp", astronaut, face.landmarks)
+    assert abs(np.asarray(average(tmp_path, 256), int) - average(photo, 256)).mean() < 2
 
 
 def test_an_average_of_one_face_in_many_poses_is_as_sharp_as_it(astronaut, face, tmp_path):

@@ -5,9 +5,12 @@ from hypothesis import strategies as st
 from skimage.transform import PiecewiseAffineTransform, warp
 
 import mien
-from mien.geometry import to_complex
+from mien.geometry import Crop, to_complex, to_points
+from mien.media.picture import Picture
 from mien.space import Warp
-from mien.space.sampling import pixel_centres, sample
+from mien.space.framing import portrait_frame
+from mien.space.portrait import Portrait
+from mien.space.sampling import pixel_centres, sample, sample_rgba
 
 SIZE = (40, 56)
 seeds = st.integers(0, 10_000)
@@ -62,14 +65,25 @@ def test_neighbours_stay_neighbours_and_landmarks_meet(seed):
     np.testing.assert_allclose(sources[rows, columns], to_complex(mean), atol=1e-3)
 
 
-def test_cubic_sampling_keeps_more_detail():
-    picture = np.tile(np.sin(np.arange(64.0)), (4, 1))
-    between = np.arange(5.0, 60)
-    linear, cubic = (
-        abs(sample(picture, between + 2j, cubic)[0] - np.sin(between - 0.5)).max()
-        for cubic in (False, True)
+@given(seeds)
+def test_sampling_bytes_agrees_with_sampling_floats(seed):
+    random = np.random.default_rng(seed)
+    picture = random.integers(256, size=(5, 7, 4), dtype=np.uint8)
+    x, y = random.integers(-32, 160, (2, 50)) / 16
+    np.testing.assert_allclose(sample_rgba(picture, x, y), sample(picture, x + 1j * y), atol=1e-3)
+
+
+def test_a_portrait_keeps_more_detail_than_linear_sampling(face):
+    waves = np.tile(128 + 100 * np.sin(np.arange(512)), (512, 1))
+    landmarks, between = np.array(face.landmarks), np.arange(190.0, 260) + 120j
+    with Picture(waves.round().astype(np.uint8)) as picture:
+        portrait = Portrait(picture, landmarks, 512)
+    aligned = to_complex(Crop(512, 512).from_picture(to_points(between), portrait_frame(landmarks)))
+    linear, sharp = (
+        abs((values - 128) / 100 - np.sin(between.real - 0.5)).max()
+        for values in (sample(waves, between)[0], portrait.at(aligned)[0][0])
     )
-    assert cubic < 0.03 < 0.1 < linear
+    assert sharp < 0.03 < 0.1 < linear
 
 
 def test_mismatched_landmarks_are_refused():

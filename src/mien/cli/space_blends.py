@@ -13,6 +13,7 @@ size_option = click.option(
     "--size", type=click.IntRange(32, 2048), default=512, metavar="PX", help="The picture's side."
 )
 oval_option = click.option("--oval", is_flag=True, help="Show only an oval of the face, on grey.")
+grey_option = click.option("--grey", is_flag=True, help="Write shades of grey.")
 
 
 @click.command()
@@ -23,6 +24,7 @@ oval_option = click.option("--oval", is_flag=True, help="Show only an oval of th
 )
 @size_option
 @oval_option
+@grey_option
 @cropped_option
 @overwrite_option
 def average(
@@ -31,6 +33,7 @@ def average(
     name: str | None,
     size: int,
     oval: bool,
+    grey: bool,
     cropped: bool,
     overwrite: bool,
 ) -> None:
@@ -46,7 +49,7 @@ def average(
         dataset = dataset.take(classes.sides(dataset, key) == 1)
         say(f"{key} has {counted(len(dataset), 'picture')}")
     with reading(cropped) as reader:
-        write(blending.average(dataset, size, oval, reader), output)
+        write(blending.average(dataset, size, oval, reader, grey=grey), output)
 
 
 @click.command()
@@ -58,7 +61,7 @@ def average(
     type=Path,
     required=True,
     metavar="DIR",
-    help="The folder for the PNGs and the GIF.",
+    help="The folder for the PNGs, the CSV and the GIF.",
 )
 @click.option(
     "--steps",
@@ -69,8 +72,12 @@ def average(
 )
 @click.option("--shape-only", is_flag=True, help="Keep A's texture.")
 @click.option("--texture-only", is_flag=True, help="Keep A's shape.")
+@click.option(
+    "--match-luminance", is_flag=True, help="Give every picture the same luminance and contrast."
+)
 @size_option
 @oval_option
+@grey_option
 @cropped_option
 @overwrite_option
 def morph(
@@ -80,8 +87,10 @@ def morph(
     steps: int,
     shape_only: bool,
     texture_only: bool,
+    match_luminance: bool,
     size: int,
     oval: bool,
+    grey: bool,
     cropped: bool,
     overwrite: bool,
 ) -> None:
@@ -102,6 +111,8 @@ def morph(
             size,
             oval,
             reader,
+            grey=grey,
+            match_luminance=match_luminance,
         )
         stimuli.write_morph(with_progress(pictures, steps), output)
-    say(f"wrote {steps} pictures and {stimuli.ANIMATION} to {output}")
+    say(f"wrote {steps} pictures, {stimuli.LEVELS} and {stimuli.ANIMATION} to {output}")

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from math import ceil
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -14,42 +16,55 @@ from mien.errors import DatasetError, UsageError
 from mien.geometry import Array, Crop
 from mien.media.picture import Picture
 from mien.parallel import ordered_map
+from mien.space import mouth
+from mien.space.finishing import Finish
 from mien.space.framing import portrait_frame
 from mien.space.portrait import Portrait
 from mien.space.reading import Data, FaceReader, as_dataset
-from mien.space.sampling import pixel_centres
 from mien.space.warp import Warp
 
 Photo = str | os.PathLike[str]
 
-# The oval's centre and half-axes and the width of its soft edge, as shares of the picture's side.
-_OVAL_CENTRE = 0.5 + 0.55j
-_OVAL_WIDTH, _OVAL_HEIGHT = 0.225, 0.315
-_OVAL_EDGE = 0.012
-_GREY = 128
+# A grid this much finer than a photo's holds all its detail, however it is turned.
+_OVERSAMPLING = 2**0.5
+# So many faces blur each other's detail far more than a plain filter does.
+_MANY_FACES = 16
 
 
 def average(
-    data: Data, size: int = 512, oval: bool = False, reader: FaceReader | None = None
+    data: Data,
+    size: int = 512,
+    oval: bool = False,
+    reader: FaceReader | None = None,
+    *,
+    grey: bool = False,
 ) -> Image.Image:
     """The mean of the faces' pixels, once each is warped to their mean shape."""
-    dataset, reader, crop = as_dataset(data), reader or FaceReader(), Crop(size, size)
+    dataset, reader = as_dataset(data), reader or FaceReader()
     rows, shapes = zip(*reader.visit(dataset, lambda _, landmarks: landmarks), strict=True)
-    mean = np.mean([crop.from_picture(shape, portrait_frame(shape)) for shape in shapes], axis=0)
-    warp = Warp(mean, (size, size))
+    frames = np.array([portrait_frame(shape) for shape in shapes])
+    # Small photos are blended on a grid just fine enough for their detail, and enlarged once.
+    side = min(size, ceil(_OVERSAMPLING * abs(frames[:, 1]).max()))
+    mean = Crop(side, side).from_picture(np.array(shapes), frames).mean(axis=0)
+    warp, between_lips = Warp(mean, (side, side)), mouth.inside(mean, side)
 
     def warped(picture: Picture, landmarks: Array) -> tuple[Array, Array]:
-        portrait = Portrait(picture, landmarks, size)
-        return portrait.at(warp.sources(portrait.landmarks))
+        portrait = Portrait(picture, landmarks, side, rough=len(rows) >= _MANY_FACES)
+        values, weights = portrait.at(warp.sources(portrait.landmarks))
+        if lack := mouth.shortfall(portrait.landmarks, mean, side):
+            weights *= 1 - lack * between_lips
+        return np.multiply(values, weights, dtype=float), weights
 
     # The photos are read a second time, so that memory does not grow with their number.
     known = {"landmarks": Label("points", np.array(shapes))}
     located = replace(dataset.take(np.array(rows)), labels=known)
-    total, photos = np.zeros((3, size**2)), np.zeros(size**2)
-    for _, (values, covered) in reader.visit(located, warped):
+    total, weight = np.zeros((3, side**2)), np.zeros(side**2)
+    for _, (values, weights) in reader.visit(located, warped):
         total += values
-        photos += covered
-    return _picture(total / np.maximum(photos, 1), size, oval)
+        weight += weights
+    planes = map(Image.fromarray, (total / weight).astype(np.float32).reshape(3, side, side))
+    enlarged = [np.ravel(plane.resize((size, size), Image.Resampling.LANCZOS)) for plane in planes]
+    return Finish(size, oval, grey).picture(np.clip(enlarged, 0, 255))
 
 
 def morph(
@@ -60,10 +75,15 @@ def morph(
     size: int = 512,
     oval: bool = False,
     reader: FaceReader | None = None,
+    *,
+    grey: bool = False,
+    match_luminance: bool = False,
 ) -> Iterator[Image.Image]:
     """`steps` pictures, evenly from one aligned face to the other, both included.
 
-    With `only`, just that changes, and the rest stays the first face's.
+    With `only`, just that changes, and the rest stays the first face's. With `match_luminance`,
+    each picture gets the mean of the two ends' luminance and contrast. A picture's `info` has those
+    two, its `level` from 0 to 1, and the second face's share of its `shape` and `texture`.
     """
     if steps < 2:
         raise UsageError(f"a morph needs 2 steps or more, not {steps}")
@@ -77,16 +97,30 @@ def morph(
         )
     # One mesh serves every step, so nothing jumps between them.
     warp = Warp((start.landmarks + end.landmarks) / 2, (size, size))
+    finish = Finish(size, oval, grey)
 
-    def step(share: float) -> Image.Image:
-        moved, blended = (0 if only == other else share for other in ("texture", "shape"))
+    def shares(level: float) -> tuple[float, float]:
+        return 0.0 if only == "texture" else level, 0.0 if only == "shape" else level
+
+    def blend(level: float) -> Array:
+        moved, blended = shares(level)
         shape = (1 - moved) * start.landmarks + moved * end.landmarks
-        values = [
-            weight * portrait.at(warp.sources(portrait.landmarks, shape))[0]
-            for portrait, weight in ((start, 1 - blended), (end, blended))
-            if weight
-        ]
-        return _picture(np.sum(values, axis=0), size, oval)
+        ones, others = (face.at(warp.sources(face.landmarks, shape))[0] for face in (start, end))
+        # What one face's mouth lacks, the other's supplies.
+        lacks = [mouth.shortfall(face.landmarks, shape, size) for face in (start, end)]
+        handed_over = (1 - blended) * lacks[0] - blended * lacks[1]
+        weights = blended + (handed_over and handed_over * mouth.inside(shape, size))
+        return ones + weights * (others - ones)
+
+    luminance = None
+    if match_luminance:
+        means, deviations = zip(*(finish.luminance(blend(level)) for level in (0, 1)), strict=True)
+        luminance = fmean(means), fmean(deviations)
+
+    def step(level: float) -> Image.Image:
+        picture, (moved, blended) = finish.picture(blend(level), luminance), shares(level)
+        picture.info |= {"level": level, "shape": moved, "texture": blended}
+        return picture
 
     return ordered_map(step, np.linspace(0, 1, steps).tolist())
 
@@ -94,12 +128,3 @@ def morph(
 def _portrait(photo: Photo, size: int, reader: FaceReader) -> Portrait:
     ((_, portrait),) = reader.visit(one_photo(photo), partial(Portrait, size=size))
     return portrait
-
-
-def _picture(values: Array, size: int, oval: bool) -> Image.Image:
-    if oval:
-        offsets = pixel_centres(size, size) / size - _OVAL_CENTRE
-        radii = np.hypot(offsets.real / _OVAL_WIDTH, offsets.imag / _OVAL_HEIGHT)
-        values = _GREY + (values - _GREY) * ((1 - radii) * _OVAL_WIDTH / _OVAL_EDGE).clip(0, 1)
-    planes = (values.clip(0, 255) + 0.5).astype(np.uint8).reshape(3, size, size)
-    return Image.merge("RGB", [Image.fromarray(plane) for plane in planes])

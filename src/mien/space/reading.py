@@ -113,7 +113,7 @@ class FaceReader:
 
     @cached_property
     def _analyzer(self) -> Analyzer:
-        return Analyzer()
+        return Analyzer(answers=["landmarks"])
 
 
 def _given_landmarks(dataset: Dataset, points: int | None) -> dict[int, Array]:
