@@ -10,7 +10,7 @@ from PIL import Image
 import mien
 from helpers import ASTRONAUT, read_csv
 from mien.datasets import read_dataset
-from mien.methods import Head, hold_out
+from mien.methods import Head, SmallVGG, hold_out
 from mien.methods.train import train
 from mien.models.card import picture_hash
 
@@ -125,6 +125,30 @@ def test_a_large_set_is_parted_three_ways(masks, tmp_path, monkeypatch):
     card, audit = train(read_dataset(masks / "photos"), tmp_path / "m.onnx")
     assert audit.basis.startswith("held out")
     assert len(card.picture_hashes()) + audit.evaluated + len(audit.left_out) == 80
+
+
+def test_a_network_is_fitted_once_and_yet_every_label_is_checked(
+    masks, tmp_path, monkeypatch, caplog
+):
+    monkeypatch.setattr(hold_out, "_LEAST_TO_FIT_ONCE", 50)
+    caplog.set_level("INFO", "mien")
+    rows = rows_of(masks)
+    planted = {str(path) for path, _ in rows[5::23]}
+    rows = [(path, mask ^ (str(path) in planted)) for path, mask in rows]
+    labels, network = (
+        write_csv(tmp_path / "l.csv", "path,mask", rows),
+        SmallVGG(1, size=8, min_steps=0),
+    )
+    card, audit = train(labels, tmp_path / "m.onnx", network)
+    assert caplog.text.count("step 60:") == 1
+    fitted = len(card.picture_hashes()) - audit.evaluated
+    assert audit.basis == f"held out from {fitted} to fit"
+    assert fitted == pytest.approx(4 * audit.evaluated, abs=4)
+    assert planted <= {mistake.source for mistake in audit.mistakes[:10]}
+
+    _, audit = train(labels, tmp_path / "m.onnx", network, cross_validate=True)
+    assert caplog.text.count("step 60:") == 1 + 6
+    assert audit.evaluated == len(card.picture_hashes())
 
 
 def test_a_known_set_passes_on_its_terms(run, sample):

@@ -42,6 +42,7 @@ _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, 
     help="A setting of the method. Repeatable.",
 )
 @cropped_option
+@click.option("--cross-validate", is_flag=True, help="Measure on every face, which takes six fits.")
 @click.option("--seed", default=0, metavar="N", help="Seeds the split and the training.")
 @device_option
 @report_option
@@ -55,6 +56,7 @@ def train(
     labels: str | None,
     settings: tuple[str, ...],
     cropped: bool,
+    cross_validate: bool,
     seed: int,
     device: str | None,
     report: Path | None,
@@ -84,7 +86,13 @@ def train(
     show_log()
     names = [name for name in (labels or "").split(",") if name.strip()]
     card, audit = train(
-        data, output, estimator, labels=names, resume=resume, progress=with_progress
+        data,
+        output,
+        estimator,
+        labels=names,
+        cross_validate=cross_validate,
+        resume=resume,
+        progress=with_progress,
     )
     status = show_audit(audit, report, as_json, terms=card.terms)
     say(f"wrote {output}" + (f"; its terms: {'; '.join(card.terms)}" if card.terms else ""))

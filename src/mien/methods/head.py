@@ -65,7 +65,7 @@ class Head(Method):
         self._require_within(penalty=(0, np.inf))
 
     def _read(self, picture: Picture, description: Description) -> Array:
-        return column(description.features[shipped(name)][0] for name in _NETWORKS)
+        return features_of(description)
 
     def _fit(
         self,
@@ -128,6 +128,10 @@ class Head(Method):
         model = onnx.utils.Extractor(model).extract_model(["pixels"], [OUTPUT])
         layer = base64.b64encode(self.layer_.astype("<f4").tobytes()).decode()
         return model, replace(base.card, method="head", shortcut=card.Shortcut(base.digest, layer))
+
+
+def features_of(description: Description) -> Array:
+    return column(description.features[shipped(name)][0] for name in _NETWORKS)
 
 
 def _features(faces: list[Array], network: str, kind: str) -> Array:

@@ -10,7 +10,8 @@ from mien.geometry import Array
 from mien.methods.splits import folds
 
 _LEAST_TO_HOLD_OUT = 2000
-_CROSS_FOLDS = 5
+# A fifth of fewer faces would measure and calibrate too roughly.
+_LEAST_TO_FIT_ONCE = 500
 _PARTS = 7
 
 
@@ -35,11 +36,16 @@ def is_split(dataset: Dataset) -> bool:
     return "train" in present and bool(present & {"val", "test"})
 
 
-def plan(dataset: Dataset, groups: Array, seed: int) -> HoldOut | Array:
-    """A hold-out or, for a small set with no split of its own, each row's fold."""
+def may_fit_once(dataset: Dataset) -> bool:
+    """Whether one of the folds of a cross-validation can stand for them all."""
+    return not is_split(dataset) and _LEAST_TO_FIT_ONCE <= len(dataset) < _LEAST_TO_HOLD_OUT
+
+
+def plan(dataset: Dataset, groups: Array, seed: int) -> HoldOut | None:
+    """None for a small set with no split of its own, which needs cross-validation."""
     if not is_split(dataset):
         if len(dataset) < _LEAST_TO_HOLD_OUT:
-            return folds(dataset.labels, groups, _CROSS_FOLDS, seed)
+            return None
         # The largest groups land in the first parts, so the last ones are held out.
         parts = folds(dataset.labels, groups, _PARTS, seed)
         masks = parts < _PARTS - 2, parts == _PARTS - 2, parts == _PARTS - 1

@@ -60,6 +60,9 @@ class Method(CheckedSettings, ClassifierMixin, BaseEstimator, ABC):  # type: ign
     a face, or is a mapping from names to `Label`s.
     """
 
+    # Whether a fit takes so long that cross-validation should be avoided.
+    SLOW = False
+
     cropped: bool
     seed: int
 

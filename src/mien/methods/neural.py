@@ -32,6 +32,7 @@ _HELD_OUT_FOLDS = 10
 class NetworkMethod(CropMethod):
     """A method whose `network_` takes RGB bytes (faces, height, width, 3) and gives `(logits,)`."""
 
+    SLOW = True
     NAME: str
     epochs: float
     learning_rate: float

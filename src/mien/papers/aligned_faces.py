@@ -117,6 +117,6 @@ def _splits(sample: AlignedFaces) -> Array:
         plan(replace(sample.dataset, labels=choices), sample.groups, 0),
         np.full(len(sample), "", object),
     )
-    assert not isinstance(rows, np.ndarray)
+    assert rows
     splits[rows.fit], splits[rows.calibrate], splits[rows.test] = "train", "val", "test"
     return splits
