@@ -87,6 +87,8 @@ def test_the_quick_reproduction(run, sample, tmp_path):
     page = (tmp_path / "out/index.html").read_text()
     figures = " ".join(re.findall(r'<img alt="Fig. ([-\w]+)', page))
     assert figures == "1-1-1 1-1-2 1-1-3 1-2-1 1-2-2 1-3-1 1-3-2 1-3-3 2-1 2-2a 2-2b 3-1 3-2"
+    for title in ("Error against components", "Autoencoders beside PCA", "Fisher accuracy"):
+        assert re.search(f"<h2>{title}</h2><p>(How far|The share)", page)
     curves = read_csv(tmp_path / "out/error-against-components.csv")
     for column in ("pixel error", "shape error", "pixel error, aligned"):
         errors = [float(row[column]) for row in curves]

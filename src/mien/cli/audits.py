@@ -11,23 +11,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from mien.cli.messages import counted, say
+from mien.cli.messages import counted, say, say_first
 from mien.datasets.describing import UNREADABLE
 from mien.evaluation import layout, summary
 from mien.evaluation.audit import Audit
 from mien.evaluation.report import write_report
 from mien.text import printable
 
-_MOST_LISTED = 20
-
 
 def show_audit(audit: Audit, report: Path | None, as_json: bool, **extra: Any) -> int:
     """Print the figures, write the report, and return the exit status."""
-    troubled = [item for item in audit.left_out if item.missed or item.detail]
-    for item in troubled[:_MOST_LISTED]:
-        say(str(item))
-    if len(troubled) > _MOST_LISTED:
-        say(f"and {len(troubled) - _MOST_LISTED:,} more, which --json lists")
+    say_first([x for x in audit.left_out if x.missed or x.detail], ", which --json lists")
     for line in (summary.headline(audit), *summary.findings(audit), *summary.remarks(audit)):
         say(line)
     if as_json or not sys.stdout.isatty():

@@ -1,16 +1,26 @@
 """What commands tell the user, on standard error."""
 
 import sys
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import TypeVar
 
 from mien.text import printable
 
 Item = TypeVar("Item")
 
+_MOST_LISTED = 20
+
 
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def say_first(lines: Sequence[object], hint: str = "") -> None:
+    """The start of what may be a long list, and how much more there is."""
+    for line in lines[:_MOST_LISTED]:
+        say(str(line))
+    if len(lines) > _MOST_LISTED:
+        say(f"and {len(lines) - _MOST_LISTED:,} more{hint}")
 
 
 def show_log() -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mien.cli.messages import say, with_progress
+from mien.cli.messages import say, say_first, with_progress
 from mien.errors import needs_extra
 from mien.text import printable
 
@@ -32,8 +32,6 @@ seed_option = click.option(
     help="Seeds the random choices.",
 )
 
-_MOST_LISTED = 20
-
 
 def linear_extra() -> AbstractContextManager[None]:
     return needs_extra("learn", "mien space")
@@ -50,10 +48,7 @@ def reading(cropped: bool) -> Iterator["FaceReader"]:
     try:
         yield reader
     finally:
-        for item in reader.left_out[:_MOST_LISTED]:
-            say(f"left out {item}")
-        if len(reader.left_out) > _MOST_LISTED:
-            say(f"and {len(reader.left_out) - _MOST_LISTED:,} more")
+        say_first([f"left out {item}" for item in reader.left_out])
     if not all(item.missed for item in reader.left_out):
         sys.exit(1)
 

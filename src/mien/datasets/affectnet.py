@@ -3,13 +3,12 @@
 Its test set is not public, so by custom its validation set is the test set.
 """
 
-import csv
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from mien.datasets.dataset import Dataset, Label, column, listed_splits
+from mien.datasets.dataset import Dataset, Label, column, listed_splits, read_rows
 from mien.results import EXPRESSIONS
 
 # Higher codes mean no expression, uncertain, or not a face.
@@ -45,10 +44,9 @@ def _listed(root: Path) -> Iterator[_Row]:
     for name, split in _LISTS.items():
         for listing in (root / name, root / "Manually_Annotated_file_lists" / name):
             if listing.is_file():
-                with open(listing, newline="", encoding="utf-8-sig") as file:
-                    for row in csv.DictReader(file):
-                        path = root / "Manually_Annotated_Images" / row["subDirectory_filePath"]
-                        yield path, split, int(row["expression"])
+                for row in read_rows(listing):
+                    path = root / "Manually_Annotated_Images" / row["subDirectory_filePath"]
+                    yield path, split, int(row["expression"])
                 break
 
 

@@ -45,6 +45,19 @@ class Label:
             return np.ones(len(self.values), bool)
         return ~np.any(np.isnan(self.values), axis=tuple(range(1, self.values.ndim)))
 
+    @property
+    def tops(self) -> Array:
+        """(pictures, classes): the class with the most votes, or all that tie for it."""
+        shares = self.as_choice().values
+        tops: Array = shares == shares.max(axis=1, keepdims=True, initial=0)
+        return tops
+
+    def as_choice(self) -> "Label":
+        """A yes/no label as two classes."""
+        if self.kind != "yes_no":
+            return self
+        return Label("classes", np.c_[1 - self.values, self.values], ("no", "yes"))
+
     def take(self, rows: Array | slice) -> "Label":
         majority = None if self.has_majority is None else self.has_majority[rows]
         return replace(self, values=self.values[rows], has_majority=majority)
@@ -132,6 +145,11 @@ def read_pairs(path: Path) -> dict[str, str]:
     return dict(zip(words[::2], words[1::2], strict=True))
 
 
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
 def picture_paths(folder: Path, names: Iterable[str]) -> Array:
     prefix = os.path.join(folder, "")
     return column(prefix + name for name in names)
@@ -147,8 +165,9 @@ def listed_splits(root: Path, names: Sequence[str], default: Array) -> Array:
     """The splits that `split.csv` gives where the set has one, or else `default`."""
     if not (root / "split.csv").is_file():
         return default
-    with open(root / "split.csv", newline="", encoding="utf-8-sig") as file:
-        listed = {row["image"].replace("\\", "/"): row["split"] for row in csv.DictReader(file)}
+    listed = {
+        row["image"].replace("\\", "/"): row["split"] for row in read_rows(root / "split.csv")
+    }
     # Folders tell FairFace's train/1.jpg from val/1.jpg, but a list may also leave them out.
     if listed.keys().isdisjoint(names):
         listed = {os.path.basename(name): split for name, split in listed.items()}

@@ -3,7 +3,6 @@
 It publishes no test set, so its validation set is "test", and "val" is a part of its training set.
 """
 
-import csv
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +14,7 @@ from mien.datasets.dataset import (
     hashed_splits,
     listed_splits,
     picture_paths,
+    read_rows,
 )
 
 _LISTS = ("fairface_label_train.csv", "fairface_label_val.csv")
@@ -26,10 +26,7 @@ def recognise(root: Path) -> bool:
 
 
 def read(root: Path) -> Dataset:
-    rows: list[dict[str, str]] = []
-    for listing in filter(Path.is_file, map(root.joinpath, _LISTS)):
-        with open(listing, newline="", encoding="utf-8-sig") as file:
-            rows += csv.DictReader(file)
+    rows = [row for name in _LISTS if (root / name).is_file() for row in read_rows(root / name)]
     names = [row["file"] for row in rows]
     bands = column(row["age"].replace("more than 70", "70+") for row in rows)
     years = np.array([band.replace("+", f"-{_OLDEST}").split("-") for band in bands], np.float32)

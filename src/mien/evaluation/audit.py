@@ -15,7 +15,7 @@ from mien.errors import UsageError
 from mien.evaluation.gaps import FOUND, Gap, find_gaps, worst_group
 from mien.evaluation.metrics import Figure, Resampled, mean, resample_weights
 from mien.evaluation.mistakes import Mistake, find_mistakes
-from mien.evaluation.scoring import Measures, Scores, as_choice, figures, mean_scores, score
+from mien.evaluation.scoring import Measures, Scores, figures, mean_scores, score
 from mien.geometry import Array
 
 Pairs = Mapping[str, tuple[Label, Label]]
@@ -103,7 +103,7 @@ def group_column(dataset: Dataset, name: str) -> Array:
         return column(map(", ".join, zip(*parts, strict=True)))
     # A label file's own spelling tells `NA` from an empty cell.
     if label and (label.kind == "yes_no" or (label.classes and name not in dataset.groups)):
-        choice = as_choice(label)
+        choice = label.as_choice()
         values = np.where(label.known, column(choice.classes)[choice.values.argmax(axis=1)], "")
     elif name in dataset.groups:
         values = dataset.groups[name]

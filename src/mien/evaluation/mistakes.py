@@ -8,7 +8,7 @@ import numpy as np
 
 from mien.datasets import Label
 from mien.evaluation.detection import FALSE, match_boxes
-from mien.evaluation.scoring import as_choice, has_answer, point_errors
+from mien.evaluation.scoring import has_answer, point_errors
 from mien.geometry import Array, box_centres, box_sizes
 
 _TOLERATED_POINT_ERROR = 0.05
@@ -46,11 +46,8 @@ def find_mistakes(
 def _ranked(
     name: str, true: Label, predicted: Label, paths: Array, frames: Array
 ) -> Iterator[Mistake]:
-    answerable, true, predicted = (
-        has_answer(true) & predicted.known,
-        as_choice(true),
-        as_choice(predicted),
-    )
+    answerable = has_answer(true) & predicted.known
+    true, predicted = true.as_choice(), predicted.as_choice()
     if true.kind == "classes":
         right, chosen = true.values.argmax(axis=1), predicted.values.argmax(axis=1)
         severity = predicted.values.max(axis=1) * (right != chosen)

@@ -68,16 +68,9 @@ def mean_scores(parts: list[tuple[Scores, Measures]]) -> tuple[Scores, Measures]
     return Scores(faces, figures(means, faces)), means
 
 
-def as_choice(label: Label) -> Label:
-    """A yes/no label as two classes."""
-    if label.kind != "yes_no":
-        return label
-    return Label("classes", np.c_[1 - label.values, label.values], ("no", "yes"))
-
-
 def _score_choices(true: Label, predicted: Label, weights: Array) -> tuple[Scores, Measures]:
-    yes_no, classes = true.kind == "yes_no", as_choice(true).classes
-    right, probabilities = as_choice(true).values.argmax(axis=1), as_choice(predicted).values
+    yes_no, classes = true.kind == "yes_no", true.as_choice().classes
+    right, probabilities = true.as_choice().values.argmax(axis=1), predicted.as_choice().values
     chosen, count = probabilities.argmax(axis=1), len(right)
     matrix = metrics.confusion(right, chosen, len(classes), weights)
     hits, actual, claimed = (

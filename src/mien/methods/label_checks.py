@@ -8,7 +8,6 @@ import numpy as np
 from mien.datasets import Dataset
 from mien.datasets.dataset import label_name
 from mien.errors import DatasetError, UsageError
-from mien.evaluation.scoring import as_choice
 from mien.geometry import Array
 
 LEAST_EXAMPLES = 5
@@ -41,9 +40,9 @@ def choose_labels(dataset: Dataset, names: Sequence[str] | None) -> Dataset:
 def check_examples(dataset: Dataset, what: str, groups: Array | None = None) -> None:
     """Every label needs two classes, and each class of a user's enough examples, called `what`."""
     for name, label in dataset.labels.items():
-        choice = as_choice(label)
-        tops = choice.values == choice.values.max(axis=1, keepdims=True, initial=0)
-        members = dict(zip(choice.classes, map(np.flatnonzero, tops.T), strict=True))
+        members = dict(
+            zip(label.as_choice().classes, map(np.flatnonzero, label.tops.T), strict=True)
+        )
         present = [key for key, rows in members.items() if len(rows)]
         hint = "; or choose other labels with --labels" if len(dataset.labels) > 1 else ""
         if len(present) < 2:

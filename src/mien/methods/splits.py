@@ -10,7 +10,6 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from mien.datasets import Label
-from mien.evaluation.scoring import as_choice
 from mien.geometry import Array
 from mien.media.picture import Picture
 
@@ -76,10 +75,5 @@ def folds(labels: Mapping[str, Label], groups: Array, count: int, seed: int) -> 
 
 def _rarest_class(labels: Mapping[str, Label]) -> Array:
     """For each row, the rank by rarity of the rarest of its classes."""
-    members = np.hstack(
-        [
-            choice.values == choice.values.max(axis=1, keepdims=True)
-            for choice in map(as_choice, labels.values())
-        ]
-    )
+    members = np.hstack([label.tops for label in labels.values()])
     return members[:, np.argsort(members.sum(axis=0), kind="stable")].argmax(axis=1)

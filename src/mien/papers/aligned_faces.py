@@ -113,10 +113,8 @@ def _splits(sample: AlignedFaces) -> Array:
     choices = {name: label for name, label in sample.labels.items() if label.kind != "years"}
     if not is_split(sample.dataset):
         return _FIFTHS[folds(choices, sample.groups, len(_FIFTHS), seed=0)]
-    rows, splits = (
-        plan(replace(sample.dataset, labels=choices), sample.groups, 0),
-        np.full(len(sample), "", object),
-    )
+    rows = plan(replace(sample.dataset, labels=choices), sample.groups, 0)
+    splits = np.full(len(sample), "", object)
     assert rows
     splits[rows.fit], splits[rows.calibrate], splits[rows.test] = "train", "val", "test"
     return splits

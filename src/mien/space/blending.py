@@ -63,8 +63,8 @@ def average(
         total += values
         weight += weights
     planes = map(Image.fromarray, (total / weight).astype(np.float32).reshape(3, side, side))
-    enlarged = [np.ravel(plane.resize((size, size), Image.Resampling.LANCZOS)) for plane in planes]
-    return Finish(size, oval, grey).picture(np.clip(enlarged, 0, 255))
+    enlarged = [plane.resize((size, size), Image.Resampling.LANCZOS) for plane in planes]
+    return Finish(size, oval, grey).picture(np.array(enlarged).reshape(3, -1).clip(0, 255))
 
 
 def morph(

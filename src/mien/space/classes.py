@@ -4,18 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from mien.datasets import Dataset, Label
+from mien.datasets import Dataset
 from mien.datasets.dataset import label_name
 from mien.errors import DatasetError, UsageError
 from mien.geometry import Array
 
 LEAST_FACES = 5
-_YES_NO = ("no", "yes")
 _MOST_LISTED = 50
-
-
-def classes_of(label: Label) -> tuple[str, ...]:
-    return _YES_NO if label.kind == "yes_no" else label.classes
 
 
 def class_keys(dataset: Dataset) -> dict[str, tuple[str, str]]:
@@ -23,7 +18,7 @@ def class_keys(dataset: Dataset) -> dict[str, tuple[str, str]]:
     return {
         f"{name}={one}": (name, one)
         for name, label in dataset.labels.items()
-        for one in classes_of(label)
+        for one in label.as_choice().classes
     }
 
 
@@ -56,10 +51,8 @@ def choose_in(dataset: Dataset, wanted: str | None) -> str:
 def sides(dataset: Dataset, key: str) -> Array:
     """1 for each face in the class, 0 for one in another, and NaN where that is unknown."""
     name, one = class_keys(dataset)[key]
-    label = dataset.labels[name]
-    index = classes_of(label).index(one)
-    classes = label.values if label.kind == "yes_no" else label.values.argmax(axis=1)
-    return np.where(label.known, classes == index, np.nan)
+    label = dataset.labels[name].as_choice()
+    return np.where(label.known, label.values.argmax(axis=1) == label.classes.index(one), np.nan)
 
 
 def side_names(dataset: Dataset, key: str) -> tuple[str, str]:

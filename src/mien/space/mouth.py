@@ -20,7 +20,9 @@ def inside(shape: Array, size: int) -> Array:
     mask = Image.new("L", (size, size))
     if len(shape) == POINTS:
         ImageDraw.Draw(mask).polygon(shape[_INNER_LIPS].ravel().tolist(), 255)
-    return np.ravel(mask.filter(ImageFilter.GaussianBlur(_SLACK * size))) / np.float32(255)
+    return (
+        np.asarray(mask.filter(ImageFilter.GaussianBlur(_SLACK * size)), np.float32).ravel() / 255
+    )
 
 
 def shortfall(own: Array, shape: Array, size: int) -> float:

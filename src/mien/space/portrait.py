@@ -81,7 +81,7 @@ def _extended(
     """
     if not any(across + down):
         return region.convert("RGBX")
-    streaked = Image.fromarray(np.pad(region, (down, across, (0, 0)), "edge"))
+    streaked = Image.fromarray(np.pad(np.asarray(region), (down, across, (0, 0)), "edge"))
     wash = streaked.resize(_WASH, Image.Resampling.BOX).resize(
         streaked.size, Image.Resampling.BILINEAR
     )

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mien.datasets import Label
 from mien.errors import DatasetError, ModelError, UsageError, alternatives
-from mien.evaluation.scoring import as_choice, has_answer
+from mien.evaluation.scoring import has_answer
 from mien.geometry import Array, Crop
 from mien.media.picture import Picture
 from mien.methods.crop_method import CropMethod
@@ -179,7 +179,7 @@ class PixelBoost(CropMethod):
         rows = has_answer(label)
         if not rows.any():
             raise DatasetError(f"{name!r} has no value among the faces to fit")
-        crops, shares = crops[rows], as_choice(label).values[rows]
+        crops, shares = crops[rows], label.as_choice().values[rows]
         right, classes = shares.argmax(axis=1), np.arange(shares.shape[1])
         if self.mirror:
             crops, right = np.concatenate([crops, crops[:, :, ::-1]]), np.tile(right, 2)
