@@ -45,7 +45,7 @@ def main():
         for count in (20_000, MAX_FACES):
             path, page = Path(folder, f"{count}.html"), browser.new_page()
             entries = (
-                (replace(result, source=f"photos/{index}.jpg"), small)
+                (replace(result, source=f"photos/{index}.jpg"), small, None)
                 for index, (result, small) in enumerate(islice(cycle(faces), count))
             )
             write_gallery(entries, "faces", path)

@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[1]
 ASTRONAUT = ROOT / "examples" / "astronaut.jpg"
 SHARED = ROOT.parent / "shared" / "data"
 FIRST_FORMAT = ROOT / "tests" / "fixtures" / "format_1.onnx"
+MARKUP = "<img src=x onerror=alert(1)><!--<script>"
 
 
 def encoded(image, format="JPEG", **options):

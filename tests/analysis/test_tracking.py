@@ -8,7 +8,6 @@ from mien.analysis import smoothing
 from mien.analysis.matching import Matcher
 from mien.media.cuts import GLIMPSE_SIZE, Shots
 from mien.results.face import ANSWERS
-from mien.web.timeline import MAX_POINTS, Timeline
 
 FACE = np.random.default_rng(0).uniform(0, 100, (68, 2))
 
@@ -92,14 +91,3 @@ def test_a_cut_is_told_from_a_swing_a_change_of_light_and_a_blank(astronaut):
     assert shots(wide // 6, close // 6) == [0, 1]
     between_bars = (abs(np.arange(32) - 15.5) < 5)[:, None]
     assert shots(wide * between_bars, close * between_bars) == [0, 1]
-
-
-def test_a_long_tracks_timeline_stays_small_and_spans_it(face):
-    timeline = Timeline()
-    for frame in range(5000):
-        timeline.add(frame / 25, face, None if frame % 100 else "thumbnail")
-    times, *expressions = np.transpose(timeline.points())
-    assert MAX_POINTS / 2 <= len(times) <= MAX_POINTS
-    assert (times[0], times[-1]) == pytest.approx((0, 200), abs=0.5)
-    assert expressions[1] == pytest.approx(face.expression["happiness"], abs=1e-3)
-    assert [time for time, *_ in timeline.moments()] == [0, 64, 132, 196]

@@ -30,6 +30,7 @@ class Entry(NamedTuple):
     tracks: Sequence[Sequence[Cell]] = ()
     is_last: bool = True
     share: float = 1.0
+    preview: str | None = None
 
 
 def count(tally: Counter[str], item: Input, entry: Entry) -> None:

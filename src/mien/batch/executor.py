@@ -111,9 +111,9 @@ class LocalExecutor(Executor):
             if self.job.to.is_gallery:
                 from mien.web.gallery import write_gallery
 
-                shown = ((entry.result, entry.thumbnails) for entry in entries)
-                answers = self.job.analyzer.answers
-                self.tally["not shown"] = write_gallery(shown, output.stem, partial, answers)
+                shown = ((entry.result, entry.thumbnails, entry.preview) for entry in entries)
+                asked = self.job.analyzer.answers, self.job.to.where
+                self.tally["not shown"] = write_gallery(shown, output.stem, partial, *asked)
             else:
                 results = (entry.result for entry in entries if entry.result)
                 writer_for(output)(results, self.job.columns(self._worklist.has_video), partial)

@@ -83,9 +83,13 @@ class Job:
         except OSError as error:
             raise PictureError(f"cannot save its drawing or crops: {cause_of(error)}") from error
         if self.to.is_gallery:
-            from mien.web.thumbnails import thumbnails
+            from mien.web.thumbnails import gallery_preview, thumbnails
 
-            return Entry(kept, thumbnails(picture, kept.faces))
+            return Entry(
+                kept,
+                thumbnails(picture, kept.faces),
+                preview=gallery_preview(picture, item.source) if kept.faces else None,
+            )
         return Entry(kept)
 
     def _video_entries(

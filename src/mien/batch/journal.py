@@ -48,6 +48,8 @@ class Journal:
         fields: dict[str, Any] = {"result": entry.result and entry.result.to_dict()}
         if entry.thumbnails:
             fields["thumbnails"] = entry.thumbnails
+        if entry.preview:
+            fields["preview"] = entry.preview
         first_frame = self._first_frame or offset
         self._first_frame = None if entry.is_last else first_frame
         if entry.is_last:
@@ -154,4 +156,9 @@ def _header(line: bytes, path: Path) -> dict[str, Any]:
 
 def _entry(fields: Mapping[str, Any]) -> Entry:
     result = fields["result"] and Result.from_dict(fields["result"])
-    return Entry(result, fields.get("thumbnails", ()), is_last="source" in fields)
+    return Entry(
+        result,
+        fields.get("thumbnails", ()),
+        is_last="source" in fields,
+        preview=fields.get("preview"),
+    )

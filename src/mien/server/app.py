@@ -1,26 +1,31 @@
 """The HTTP API, and the page that uses it."""
 
 import asyncio
+import json
 import logging
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from typing import Annotated, Any
 
 import python_multipart  # noqa: F401  Starlette would miss it only at the first upload.
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
 import mien
 from mien.analysis.analyzer import Analyzer
 from mien.errors import PictureError
-from mien.media.formats import RAW_REFUSAL, RAW_SUFFIXES
+from mien.media.formats import PICTURE_SUFFIXES, RAW_REFUSAL, RAW_SUFFIXES
 from mien.server import schema
+from mien.server.cameras import Cameras
 from mien.server.intake import MAX_MEGABYTES, Intake
 from mien.server.memory import release_freed_memory
-from mien.tables.writing import json_line
-from mien.web.page import page_halves
+from mien.web.page import data_block, page_halves
+from mien.web.thumbnails import preview
 
 log = logging.getLogger(__name__)
+
+_Describe = Callable[[bytes], dict[str, Any]]
 
 # The next picture can reuse a smaller one's memory, which is quicker than asking for it anew.
 _HUGE_PIXELS = 25_000_000
@@ -33,6 +38,7 @@ _REFUSALS = {
 }
 # Another site must not frame the page, and so borrow its webcam button.
 _PAGE_HEADERS = {"Content-Security-Policy": "frame-ancestors 'none'"}
+_PREVIEW_SIDE, _PREVIEW_QUALITY = 1600, 85
 
 
 def create_app(analyzer: Analyzer) -> FastAPI:
@@ -46,7 +52,11 @@ def create_app(analyzer: Analyzer) -> FastAPI:
     )
     intake = Intake(analyzer.threads)
     pool = ThreadPoolExecutor(analyzer.threads, thread_name_prefix="mien")
-    page = "".join(page_halves("Mien", __package__, "page", may_fetch=True))
+    cameras, page = Cameras(analyzer), _page()
+
+    async def answer(request: Request, describe: _Describe) -> Response:
+        async with intake.upload(request) as upload:
+            return await asyncio.wrap_future(pool.submit(_answer, describe, *upload))
 
     @app.post(
         "/analyze",
@@ -59,8 +69,7 @@ def create_app(analyzer: Analyzer) -> FastAPI:
     )
     async def analyze(request: Request) -> Response:
         """Describe every face in one picture."""
-        async with intake.upload(request) as upload:
-            return await asyncio.wrap_future(pool.submit(_answer, analyzer, *upload))
+        return await answer(request, lambda content: analyzer.analyze(content).to_dict())
 
     @app.get("/health")
     async def health() -> schema.Health:
@@ -72,18 +81,42 @@ def create_app(analyzer: Analyzer) -> FastAPI:
     async def home() -> HTMLResponse:
         return HTMLResponse(page, headers=_PAGE_HEADERS)
 
+    @app.post("/page/photo", include_in_schema=False)
+    async def photo(request: Request) -> Response:
+        return await answer(request, lambda content: _with_preview(analyzer, content))
+
+    @app.post("/page/frame", include_in_schema=False)
+    async def frame(request: Request, camera: Annotated[str, Query(max_length=64)]) -> Response:
+        tracker = cameras.tracker(camera)
+        return await answer(request, lambda content: tracker.update(content).to_dict())
+
     return app
 
 
-def _answer(analyzer: Analyzer, name: str | None, content: bytes) -> Response:
+def _page() -> str:
+    scripts = ("server", "viewer", "photos", "webcam", "main")
+    start, end = page_halves("Mien", "server/page", scripts, "img-src data:; connect-src 'self'")
+    limits = {"suffixes": sorted(PICTURE_SUFFIXES), "megabytes": MAX_MEGABYTES}
+    return start + data_block("limits", limits) + end
+
+
+def _with_preview(analyzer: Analyzer, content: bytes) -> dict[str, Any]:
+    """Browsers cannot show every format, and turn some otherwise than we do."""
+    with analyzer.opened(content) as picture:
+        result = analyzer.describe(picture).to_dict()
+        return result | {"preview": preview(picture, _PREVIEW_SIDE, _PREVIEW_QUALITY)}
+
+
+def _answer(describe: _Describe, name: str | None, content: bytes) -> Response:
     """A refusal is returned, since an exception would keep the upload alive in its traceback."""
     may_be_huge = True
     try:
         if os.path.splitext(name or "")[1].lower() in RAW_SUFFIXES:
             raise PictureError(RAW_REFUSAL)
-        result = replace(analyzer.analyze(content), source=name)
-        may_be_huge = (result.width or 0) * (result.height or 0) > _HUGE_PIXELS
-        return Response(json_line(result), media_type="application/json")
+        result: dict[str, Any] = describe(content) | {"source": name}
+        may_be_huge = result["width"] * result["height"] > _HUGE_PIXELS
+        line = json.dumps(result, separators=(",", ":")) + "\n"
+        return Response(line, media_type="application/json")
     except PictureError as error:
         return JSONResponse({"detail": str(error)}, 422)
     except Exception as error:

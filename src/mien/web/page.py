@@ -3,35 +3,36 @@
 import base64
 import hashlib
 import json
+from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
 
 from mien.results.answers import LIKELY, Answer, Classes, Labels, Numbers, Probability
-from mien.results.face import ANSWERS, COLUMN_ORDER
+from mien.results.face import ANSWERS
+from mien.web.measures import PAGE_ANSWERS, is_probability, shown_digits
 
-# Coordinates are drawn, and not listed.
-PAGE_ANSWERS = [name for name in COLUMN_ORDER if isinstance(ANSWERS[name], Numbers | Probability)]
+_SHARED = "web/shared"
 
 
-def page_halves(title: str, package: str, name: str, may_fetch: bool = False) -> tuple[str, str]:
-    """The page from `NAME.html` in a package's `web` folder, and the end that runs `NAME.js`.
+def page_halves(title: str, folder: str, scripts: Sequence[str], policy: str) -> tuple[str, str]:
+    """The start and end of the page in a `folder` of the package. Data may go between the two.
 
-    Data may go between the two. The policy lets only that script run, whatever the data holds.
+    Only its `scripts` can run, whatever the data holds. `policy` says what else it may load.
     """
-    script = _asset("mien", "faces.js") + _asset(package, f"{name}.js")
+    script = _asset(_SHARED, "faces.js") + "".join(_asset(folder, f"{name}.js") for name in scripts)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = (
         f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
-        "img-src data: blob:; base-uri 'none'; form-action 'none'"
-    ) + ("; connect-src 'self'" if may_fetch else "")
+        f"base-uri 'none'; form-action 'none'; {policy}"
+    )
     answers = [_declaration(name, ANSWERS[name]) for name in PAGE_ANSWERS]
     start = (
         "<!doctype html><html lang=en><meta charset=utf-8>"
         '<meta name=viewport content="width=device-width, initial-scale=1">'
         f'<meta http-equiv=Content-Security-Policy content="{policy}">'
         f"<title>{escape(title)}</title><link rel=icon href=data:,>"
-        f"<style>{_asset('mien', 'page.css')}</style>"
-        f"<body>{_asset(package, f'{name}.html')}"
+        f"<style>{_asset(_SHARED, 'style.css')}{_asset(folder, 'style.css')}</style>"
+        f"<body>{_asset(folder, 'body.html')}"
         f"{data_block('declared', {'answers': answers, 'likely': LIKELY})}"
     )
     return start, f"<script>{script}</script></body></html>"
@@ -48,13 +49,15 @@ def _declaration(name: str, answer: Answer) -> dict[str, object]:
         "name": name,
         "keys": answer.keys,
         "columns": answer.key_columns,
-        "isProbability": isinstance(answer, Probability | Classes | Labels),
+        "digits": shown_digits(answer),
+        "isProbability": is_probability(answer),
         "isClasses": isinstance(answer, Classes),
         "isPlain": isinstance(answer, Probability),
+        "likeliestColumn": answer.likeliest_column if isinstance(answer, Classes) else None,
         "template": answer.template if isinstance(answer, Numbers) else "",
         "visible": answer.visible if isinstance(answer, Labels) else {},
     }
 
 
-def _asset(package: str, name: str) -> str:
-    return files(package).joinpath("web", name).read_text(encoding="utf-8")
+def _asset(folder: str, name: str) -> str:
+    return files("mien").joinpath(folder, name).read_text(encoding="utf-8")

@@ -1,45 +1,48 @@
-"""What a gallery shows of one track: a few thumbnails, and its expressions over time."""
+"""What a gallery holds of one track: the measures of every frame, and thumbnails of a few."""
 
-from dataclasses import dataclass, field
+from array import array
 
 import numpy as np
 
 from mien.geometry import Array
-from mien.results import EXPRESSIONS, Face
+from mien.results import Face
+from mien.web.measures import measures, units
+from mien.web.thumbnails import PEAK_UNITS
 
-THUMBNAILS = 4
-MAX_POINTS = 600
+# No answer has more than four decimals, and whole numbers take less room, in memory and as text.
+SCALE = 10_000
+
+_BY_THE_CLOCK = 4
 
 
-@dataclass(slots=True)
 class Timeline:
-    """Each of `_sums` adds up the count, time and expressions of `_stride` frames in a row."""
+    def __init__(self, first: Face) -> None:
+        self._margins = PEAK_UNITS * SCALE * np.array(units(first))
+        self._times = array("q")
+        self._measures = array("i")
+        self._thumbnails: dict[int, str] = {}
 
-    _sums: list[Array] = field(default_factory=list)
-    _stride: int = 1
-    _moments: list[tuple[float, Face, str]] = field(default_factory=list)
+    def __len__(self) -> int:
+        return len(self._times)
 
     def add(self, time: float, face: Face, thumbnail: str | None) -> None:
         if thumbnail:
-            self._moments.append((time, face, thumbnail))
-        expressions = [face.expression[name] for name in EXPRESSIONS] if face.expression else []
-        values = np.array([1, time, *expressions])
-        if self._sums and self._sums[-1][0] < self._stride:
-            self._sums[-1] += values
-            return
-        if len(self._sums) == MAX_POINTS:
-            self._sums = list(np.add(self._sums[::2], self._sums[1::2]))
-            self._stride *= 2
-        self._sums.append(values)
+            self._thumbnails[len(self)] = thumbnail
+        self._times.append(round(time * SCALE))
+        self._measures.extend([round(number * SCALE) for number in measures(face)])
 
-    def points(self) -> list[list[float]]:
-        """Rows of the time and the expressions. A long track's are means of several frames."""
-        sums = np.array(self._sums)
-        return (sums[:, 1:] / sums[:, :1]).round(3).tolist()
+    def columns(self) -> list[str]:
+        """The times and then each measure, as text that the page parses only if it needs to."""
+        return [",".join(map(str, one.tolist())) for one in (self._times, *self._table().T)]
 
-    def moments(self) -> list[tuple[float, Face, str]]:
-        """The time, face and thumbnail of a few frames, spread from end to end."""
-        times = np.array([time for time, *_ in self._moments])
-        wanted = np.linspace(times[0], times[-1], THUMBNAILS)
-        nearest = abs(times - wanted[:, None]).argmin(axis=1)
-        return [self._moments[index] for index in sorted(set(nearest.tolist()))]
+    def stills(self) -> dict[int, str]:
+        """Thumbnails by frame: each measure's peak and trough, and a few from end to end."""
+        frames = np.array(list(self._thumbnails))
+        times, values = np.asarray(self._times)[frames], self._table()[frames]
+        spread = abs(times - np.linspace(times[0], times[-1], _BY_THE_CLOCK)[:, None])
+        varying = values[:, np.ptp(values, axis=0) > self._margins]
+        chosen = [*spread.argmin(axis=1), *varying.argmax(axis=0), *varying.argmin(axis=0)]
+        return {frame: self._thumbnails[frame] for frame in np.unique(frames[chosen]).tolist()}
+
+    def _table(self) -> Array:
+        return np.asarray(self._measures).reshape(len(self), -1)
