@@ -39,7 +39,7 @@ def test_a_stored_run_resumes_with_all_its_results(run, tmp_path, journal, outpu
         sorted(read(folder / output[0]), key=lambda row: row["source"])
         for folder in (tmp_path, STORED)
     )
-    assert resumed == stored
+    assert [{name: row[name] for name in stored[0]} for row in resumed] == stored
     assert len(stored) == 6
     assert read_csv(tmp_path / "tracks.csv") == read_csv(STORED / "tracks.csv")
 

@@ -39,7 +39,7 @@ CASES = {
 
 def tolerance(column):
     """Processors round differently, and the networks amplify it."""
-    return 1 if column.startswith(("age", "landmark", "x1", "y1", "x2", "y2")) else 0.03
+    return 1 if column.startswith(("age", "landmark", "x1", "y1", "x2", "y2", "size")) else 0.03
 
 
 @pytest.mark.parametrize("case", CASES)

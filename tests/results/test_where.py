@@ -1,10 +1,12 @@
 import operator
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import mien
+from mien.results.rows import rows, table_columns
 from mien.results.where import Where
 
 
@@ -33,6 +35,7 @@ def holds(face):
         ("expression == 'happiness'", True),
         ('source == "it\'s.jpg"', True),
         ("`age_low` <= age_high", True),
+        ("abs(-age) == age and ABS (0 - 2) == 2", True),
     ],
 )
 def test_conditions(holds, text, expected):
@@ -46,6 +49,11 @@ def test_conditions(holds, text, expected):
         ("__import__('os').system('touch x')", "no column"),
         ("age.real > 1", "no column"),
         ("age(1) > 1", "cannot read"),
+        ("all(age) ", "cannot read"),
+        ("all(age > 1, age > 2)", "cannot read"),
+        ("count(age > 1)", "cannot read"),
+        ("abs(source) == 'a'", "cannot read"),
+        ("any(age > 1) > 0", "cannot read"),
         ("age ** 9 > 1", "cannot read"),
         ("age = 30", "cannot read"),
         ("age", "cannot read"),
@@ -73,7 +81,21 @@ def test_comparisons_agree_with_python(face, relation, years):
 
 
 @given(
-    st.lists(st.sampled_from([*"()<>=-/'\"`.,\\\0é1", "age", "source", " and ", " not ", "1e999"]))
+    st.lists(
+        st.sampled_from(
+            [
+                *"()<>=-/'\"`.,\\\0é1",
+                "age",
+                "source",
+                " and ",
+                " not ",
+                "1e999",
+                "all(",
+                "count(",
+                "abs(",
+            ]
+        )
+    )
 )
 def test_any_text_is_a_condition_or_a_usage_error(face, pieces):
     result = mien.Result("a", 1, 1, faces=(face,))
@@ -86,3 +108,48 @@ def test_any_text_is_a_condition_or_a_usage_error(face, pieces):
 def test_an_error_is_never_filtered_away():
     failed = mien.Result("a", error="damaged")
     assert Where("age > 1").apply(failed) == failed
+
+
+@pytest.fixture
+def group(face):
+    """A large face of 40 years, and two children, of whom the last is far away."""
+    faces = tuple(
+        replace(face, box=(0, 0, side, side / 2), age=mien.Age(years=years, low=0, high=99))
+        for side, years in ((100, 40), (80, 9), (25, 7))
+    )
+    return mien.Result("a", 512, 512, faces=faces)
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers", "keeps_faceless"),
+    [
+        ("age < 18", [2, 3], False),
+        ("width > 1", [1, 2, 3], False),
+        ("all(age < 18)", [], False),
+        ("not all(age < 18)", [1, 2, 3], True),
+        ("all(relative_size < 0.4 or age > 8)", [1, 2, 3], False),
+        ("any(age > 18) and age < 18", [2, 3], False),
+        ("not any(age < 18)", [], True),
+        ("not any(age < 5) and not size > 90", [2, 3], False),
+        ("count(age < 18) == 2 and face == 1", [1], False),
+        ("count(age < 18) / faces > 0.7", [], False),
+        ("faces < 3", [], True),
+        ("size == 25 and relative_size == 0.25", [3], False),
+        ("any(age < 8 and count(size > 50) == 2)", [1, 2, 3], False),
+        ("any(" * 60 + "age < 0" + ")" * 60, [], False),
+    ],
+)
+def test_conditions_over_a_pictures_faces(group, text, numbers, keeps_faceless):
+    kept = Where(text).apply(group)
+    unfiltered = list(rows([group]))
+    assert list(rows([kept] if kept else [])) == [unfiltered[number - 1] for number in numbers]
+    assert [(row["face"], row["faces"]) for row in unfiltered] == [(1, 3), (2, 3), (3, 3)]
+    assert bool(Where(text).apply(replace(group, faces=()))) == keeps_faceless
+
+
+def test_a_users_label_keeps_its_bare_name_before_a_newer_column(face):
+    labels = mien.Probabilities(size=0.25, face=0.25, count=0.25, age=0.25)
+    result = mien.Result("a", 1, 1, faces=(replace(face, custom={"mine": labels}),))
+    columns = table_columns(custom={"mine": labels})
+    text = "size == 0.25 and face == 0.25 and count(count < 1) == 1 and age > 1 > mine.age"
+    assert Where(text, columns).apply(result) == result

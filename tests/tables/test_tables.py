@@ -52,7 +52,8 @@ def test_an_answer_that_is_left_out_has_no_column(run, photos, tmp_path):
     call = ["analyze", "photos", "-o", "faces.csv"]
     run(*call, "--answers", "age", status=1)
     assert " ".join(read_csv(tmp_path / "faces.csv")[0]) == (
-        "source width height error x1 y1 x2 y2 score age age_low age_high"
+        "source width height error x1 y1 x2 y2 score age age_low age_high "
+        "face faces size relative_size"
     )
     assert "answers" in run(*call, "--resume", status=2).stderr
     refused = run("analyze", "photos", "--answers", "age", "--where", "smiling > 0", status=2)

@@ -1,9 +1,10 @@
 """The result of one picture or frame."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from mien.results.answers import Cell
 from mien.results.face import ANSWERS, COLUMN_ORDER, Face
 from mien.text import printable
 
@@ -21,7 +22,8 @@ class Result:
     """The faces of one picture, largest first, or the `error` that kept it from being read.
 
     A video gives one for each frame, with its number from 0 and its `time` in seconds.
-    `channels` is the order in which `draw` reads an array.
+    `channels` is the order in which `draw` reads an array. `extra_cells` holds, for each face, what
+    a table cannot work out from the result: its place among faces that were left out, and its crop.
     """
 
     source: str | None
@@ -32,6 +34,7 @@ class Result:
     frame: int | None = None
     time: float | None = None
     channels: str = field(default="rgb", compare=False)
+    extra_cells: Sequence[Mapping[str, Cell]] = field(default=(), compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The result as the command writes it in JSON."""
