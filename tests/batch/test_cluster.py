@@ -88,10 +88,12 @@ def test_everything_equals_a_local_runs(run, address, photos, tmp_path, astronau
     call += ["--where", "source != 'photos/007.jpg'"]
 
     def outputs(name):
-        return ["-o", f"{name}.parquet", "--summary", f"{name}.csv", "--crops", name]
+        return ["-o", f"{name}.parquet", "--summary", f"{name}.csv", "--crops", "crops"]
 
     here = run(*call, *outputs("here"), status=1)
+    (tmp_path / "crops").rename(tmp_path / "here")
     there = run(*call, *outputs("there"), "--cluster", address, status=1)
+    (tmp_path / "crops").rename(tmp_path / "there")
     assert rows(tmp_path / "there.parquet") == rows(tmp_path / "here.parquet")
     assert len(rows(tmp_path / "there.parquet")) == 120 - 1 + 4
     assert there.stderr == here.stderr

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from mien.drawing.crop_styles import Cropping
 from mien.errors import UsageError
 
 EXISTS = "{} exists; pass --overwrite to replace it"
@@ -18,10 +19,16 @@ class Destinations(NamedTuple):
     overwrite: bool = False
     resume: bool = False
     summary: Path | None = None
+    cropping: Cropping = Cropping()
+    xmp: bool = False
 
     @property
     def is_gallery(self) -> bool:
         return self.output is not None and self.output.suffix.lower() == ".html"
+
+    @property
+    def is_list(self) -> bool:
+        return self.output is not None and self.output.suffix.lower() == ".txt"
 
     @property
     def summary_place(self) -> str | None:
@@ -41,6 +48,8 @@ class Destinations(NamedTuple):
             raise UsageError("choose one of --resume and --overwrite")
         if self.resume and not self.output:
             raise UsageError("--resume needs the -o of the run to go on from")
+        if self.cropping != Cropping() and not self.crops:
+            raise UsageError("--crop-size, --crop-style and --crop-format need --crops DIR")
         if self.summary:
             self._check_summary(self.summary)
 

@@ -5,7 +5,7 @@ import os
 import re
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,13 +13,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from mien.drawing.crops import aligned
+from mien.drawing.crop_styles import Cropping
+from mien.drawing.crops import styled
 from mien.drawing.marks import draw_faces
 from mien.errors import UsageError
-from mien.files import partial_target, replacing
+from mien.files import partial_target
 from mien.media.outputs import output_folder
 from mien.media.picture import Picture
-from mien.results import Face, Result
+from mien.media.saving import save_picture
+from mien.results import Result
+from mien.results.rows import places
 
 if TYPE_CHECKING:
     from mien.media.video import Frame, Video
@@ -43,8 +46,8 @@ class PictureFolder(ABC):
         self._own_ending = re.compile(rf"-([0-9a-f]{{12}})\.(?:{self._ENDINGS})$")
 
     @abstractmethod
-    def save(self, source: str, picture: Picture, faces: Mapping[int, Face]) -> None:
-        """Save a picture's files. `faces` goes by their numbers before any were filtered out."""
+    def save(self, source: str, picture: Picture, result: Result) -> None:
+        """Save a picture's files."""
 
     @abstractmethod
     def for_video(self, video: "Video") -> AbstractContextManager[SaveFrame]:
@@ -84,50 +87,64 @@ class PictureFolder(ABC):
             with suppress(OSError):
                 path.rmdir()
 
-    def _target(self, source: str, ending: str) -> Path:
-        stem = os.fsencode(Path(source).stem)[:_STEM_BYTES].decode(errors="ignore").lstrip(".")
-        return self.path / f"{stem}-{_digest(source)}.{ending}"
-
 
 class Drawings(PictureFolder):
     _ENDINGS = r"drawn\.jpg|drawn\.mp4"
 
-    def save(self, source: str, picture: Picture, faces: Mapping[int, Face]) -> None:
+    def save(self, source: str, picture: Picture, result: Result) -> None:
         longest = max(picture.size)
         # Captions need room on a small picture, and a huge one is slow to write.
         image, _ = picture.view(longest / _DRAWING_SIDES[1] * 1.5)
         scale = np.clip(max(image.size), *_DRAWING_SIDES) / longest
         width, height = (max(round(side * scale), 1) for side in picture.size)
         image = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
-        draw_faces(image, list(faces.values()), scale)
-        _save(image, self._target(source, "drawn.jpg"))
+        draw_faces(image, result.faces, scale)
+        _save(image, self.path / f"{_start_of_names(source)}.drawn.jpg")
 
     @contextmanager
     def for_video(self, video: "Video") -> Iterator[SaveFrame]:
         from mien.drawing.video import drawn_video
 
-        with drawn_video(video, self._target(video.path, "drawn.mp4")) as drawing:
+        with drawn_video(video, self.path / f"{_start_of_names(video.path)}.drawn.mp4") as drawing:
             yield lambda frame, result: drawing.add(frame, result.faces if result else None)
 
 
 class Crops(PictureFolder):
-    _ENDINGS = r"face\d+\.jpg|faces(?:/[^/]*)?"
+    _ENDINGS = r"face\d+\.(?:jpg|png)|faces(?:/[^/]*)?"
 
-    def save(self, source: str, picture: Picture, faces: Mapping[int, Face]) -> None:
-        for number, image in zip(faces, aligned(picture, list(faces.values())), strict=True):
-            _save(image, self._target(source, f"face{number}.jpg"))
+    def __init__(self, path: Path, cropping: Cropping) -> None:
+        super().__init__(path)
+        self._cropping = cropping
+
+    def names(self, source: str, result: Result) -> list[Path]:
+        """Each face's file within the folder. A face keeps its number whatever is left out."""
+        if result.frame is None:
+            endings = [
+                f"face{cells['face']}" for cells in result.extra_cells or places(result.faces)
+            ]
+        else:
+            endings = [f"faces/track{face.track}.frame{result.frame:06}" for face in result.faces]
+        start = _start_of_names(source)
+        return [Path(f"{start}.{ending}.{self._cropping.format}") for ending in endings]
+
+    def save(self, source: str, picture: Picture, result: Result) -> None:
+        crops = styled(picture, result.faces, self._cropping)
+        for name, image in zip(self.names(source, result), crops, strict=True):
+            _save(image, self.path / name)
 
     @contextmanager
     def for_video(self, video: "Video") -> Iterator[SaveFrame]:
-        folder = self._target(video.path, "faces")
-
         def save(frame: "Frame", result: Result | None) -> None:
-            if result and (faces := result.faces):
+            if result and result.faces:
                 with frame.picture() as picture:
-                    for face, image in zip(faces, aligned(picture, faces), strict=True):
-                        _save(image, folder / f"track{face.track}.frame{frame.number:06}.jpg")
+                    self.save(video.path, picture, result)
 
         yield save
+
+
+def _start_of_names(source: str) -> str:
+    stem = os.fsencode(Path(source).stem)[:_STEM_BYTES].decode(errors="ignore").lstrip(".")
+    return f"{stem}-{_digest(source)}"
 
 
 def _digest(source: str) -> str:
@@ -135,5 +152,4 @@ def _digest(source: str) -> str:
 
 
 def _save(image: Image.Image, target: Path) -> None:
-    with replacing(target) as partial:
-        image.save(partial, "JPEG", quality=92, comment=b"")
+    save_picture(image, target, "PNG" if target.suffix == ".png" else "JPEG")

@@ -9,6 +9,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,10 @@ class Journal:
             fields["thumbnails"] = entry.thumbnails
         if entry.preview:
             fields["preview"] = entry.preview
+        if entry.result and entry.result.extra_cells:
+            fields["cells"] = entry.result.extra_cells
+        if entry.notes:
+            fields["notes"] = entry.notes
         first_frame = self._first_frame or offset
         self._first_frame = None if entry.is_last else first_frame
         if entry.is_last:
@@ -156,9 +161,12 @@ def _header(line: bytes, path: Path) -> dict[str, Any]:
 
 def _entry(fields: Mapping[str, Any]) -> Entry:
     result = fields["result"] and Result.from_dict(fields["result"])
+    if "cells" in fields:
+        result = replace(result, extra_cells=fields["cells"])
     return Entry(
         result,
         fields.get("thumbnails", ()),
         is_last="source" in fields,
         preview=fields.get("preview"),
+        notes=fields.get("notes"),
     )

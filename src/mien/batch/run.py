@@ -15,8 +15,6 @@ from mien.files import partial_target, remove_partials
 from mien.media.finding import Finder, is_video, require_video
 from mien.media.outputs import is_marked_output, mark_output_folder
 
-_NO_INPUT = "found no pictures or videos"
-
 
 class Run:
     """Entering it lists the inputs and makes every check, before anything is written."""
@@ -36,7 +34,7 @@ class Run:
         with ExitStack() as stack:
             self.worklist = stack.enter_context(closing(Worklist(self._sources())))
             if not self.worklist.total:
-                raise UsageError("; ".join(filter(None, [_NO_INPUT, self.passed_over])))
+                raise self._finder.found_nothing()
             if not (to.overwrite or resumed):
                 self._check_folders()
             header = {
@@ -58,8 +56,7 @@ class Run:
 
     @property
     def passed_over(self) -> str:
-        kinds = ", ".join(f"{n} {kind}" for kind, n in self._finder.passed_over.most_common())
-        return kinds and f"passed over {kinds}"
+        return self._finder.report()
 
     def write_outputs(self) -> None:
         executor = self._executor
@@ -77,6 +74,8 @@ class Run:
                 raise UsageError("a path holds a zero byte; list one a line, in UTF-8")
             self._given.update(os.fsencode(path) + b"\0")
             for source in self._finder.expand(path):
+                if self._to.is_list and ("\n" in source or "\r" in source):
+                    raise UsageError(f"{source} has a line break, so a list cannot hold it")
                 if video := is_video(source):
                     require_video()
                 for folder in self._folders:

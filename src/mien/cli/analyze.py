@@ -20,6 +20,7 @@ from mien.cli.analyzer_options import (
 )
 from mien.cli.messages import counted, say, show_log, with_progress
 from mien.cli.options import cropped_option, overwrite_option
+from mien.drawing.crop_styles import FILE_FORMATS, USUAL_SIZES, Cropping
 from mien.errors import UsageError, needs_extra
 from mien.media.limits import MAX_PIXELS
 from mien.results import Result
@@ -29,10 +30,30 @@ from mien.results.face import ANSWER_CHOICES, DEFAULT_ANSWERS
 @click.command()
 @click.argument("paths", nargs=-1, metavar="PATH...", help="Pictures, videos or folders.")
 @click.option(
-    "--output", "-o", type=Path, metavar="FILE", help="Write .jsonl, .csv, .parquet or .html."
+    "--output",
+    "-o",
+    type=Path,
+    metavar="FILE",
+    help="Write .jsonl, .csv, .parquet, .coco.json, .html, or a .txt of paths.",
 )
 @click.option("--draw", type=Path, metavar="DIR", help="Save each input with its faces marked.")
 @click.option("--crops", type=Path, metavar="DIR", help="Save each face, aligned.")
+@click.option(
+    "--crop-size",
+    type=int,
+    metavar="PX",
+    help="A crop's side. Default: 256, 112 or 1024, by style.",
+)
+@click.option(
+    "--crop-style",
+    type=click.Choice(list(USUAL_SIZES)),
+    default="mien",
+    help="Where the face lies in a crop.",
+)
+@click.option(
+    "--crop-format", type=click.Choice(FILE_FORMATS), default="jpg", help="A crop's file."
+)
+@click.option("--xmp", is_flag=True, help="Write each picture's faces into a sidecar beside it.")
 @click.option("--where", metavar="EXPR", help='Keep only faces that match, as in "smiling > 0.8".')
 @click.option(
     "--answers",
@@ -69,6 +90,10 @@ def analyze(
     output: Path | None,
     draw: Path | None,
     crops: Path | None,
+    crop_size: int | None,
+    crop_style: str,
+    crop_format: str,
+    xmp: bool,
     where: str | None,
     answers: str,
     model: tuple[Path, ...],
@@ -108,7 +133,8 @@ def analyze(
         fps=fps,
     )
     given = chain(paths, () if files_from is None else _listed_paths(files_from))
-    to = Destinations(output, draw, crops, where, overwrite, resume, summary)
+    cropping = Cropping(crop_style, crop_size, crop_format)
+    to = Destinations(output, draw, crops, where, overwrite, resume, summary, cropping, xmp)
     if cluster is None:
         executor: Executor = LocalExecutor(Job(analyzer, to))
     else:
@@ -176,6 +202,8 @@ def _outcome(tally: Counter[str], where: str | None) -> list[str]:
         "failed": "could not be read",
         "earlier": "done earlier",
         "absent": "can no longer be found, and their rows are kept (--overwrite drops them)",
+        "sidecars written": "with a new sidecar",
+        "sidecars left alone": "with an existing sidecar, which is left alone",
         "not shown": "faces are past the gallery's limit, and only in the journal",
     }
     return [

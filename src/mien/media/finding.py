@@ -41,6 +41,13 @@ class Finder:
         else:
             yield path
 
+    def report(self) -> str:
+        kinds = ", ".join(f"{n} {kind}" for kind, n in self.passed_over.most_common())
+        return kinds and f"passed over {kinds}"
+
+    def found_nothing(self) -> UsageError:
+        return UsageError("; ".join(filter(None, ["found no pictures or videos", self.report()])))
+
     def _walk(self, folder: str, root: Path) -> Iterator[str]:
         real = os.path.realpath(folder)
         if real in self._visited:

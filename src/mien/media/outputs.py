@@ -10,7 +10,7 @@ from mien.media.finding import OUTPUT_MARKER
 _MIXED_MARKER = f"{OUTPUT_MARKER}-mixed"
 _OUTPUT_PATH = re.compile(
     r"(?P<folder>.*/)?[^/]*-[0-9a-f]{12}\."
-    r"(?:drawn\.jpg|drawn\.mp4|face\d+\.jpg|faces(?:/track\d+\.frame\d+\.jpg)?)",
+    r"(?:drawn\.jpg|drawn\.mp4|face\d+\.(?:jpg|png)|faces(?:/track\d+\.frame\d+\.(?:jpg|png))?)",
     re.DOTALL,
 )
 

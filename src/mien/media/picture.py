@@ -37,7 +37,10 @@ _budget = _PixelBudget(MAX_PIXELS)
 
 
 class Picture:
-    """Use it as a context manager. `size` is that of the whole upright picture."""
+    """Use it as a context manager. `size` is that of the whole upright picture.
+
+    `format` is Pillow's name for its kind of file, and `orientation` EXIF's for how it is stored.
+    """
 
     def __init__(self, source: Source, max_pixels: int = MAX_PIXELS) -> None:
         check_max_pixels(max_pixels)
@@ -103,12 +106,16 @@ class Picture:
         if not image.width * image.height:
             raise PictureError("the picture has no pixels")
         self._to_srgb = colour.conversion_for(image)
+        self.format = image.format
         # Only JPEG decodes at a reduced size, and a caller's own image must stay as it is.
         if image.format == "JPEG" and image is not source:
             self._unread = image
-            self.size = pixels.upright_size(image.size, pixels.orientation(image))
+            self.orientation = pixels.orientation(image)
+            self.size = pixels.upright_size(image.size, self.orientation)
         else:
+            applied = pixels.applied_orientation(image)
             self._image, self._reduction = self._decode(image), 1
+            self.orientation = applied or pixels.orientation(image)
             self.size = self._image.size
 
     def _decode_jpeg(self, reduction: int) -> Image.Image:

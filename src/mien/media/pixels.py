@@ -1,6 +1,7 @@
 """From any kind of pixel to upright 8-bit RGB."""
 
 import struct
+from collections.abc import Sequence
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -35,6 +36,25 @@ def orientation(image: Image.Image) -> int:
     except (SyntaxError, ValueError, TypeError, struct.error):
         return 1
     return int(value) if value in _UPRIGHT else 1
+
+
+def applied_orientation(image: Image.Image) -> int | None:
+    """The orientation that the decoders of TIFF and HEIC apply themselves. Ask before loading."""
+    tags = getattr(image, "tag_v2", {})
+    value = tags.get(ExifTags.Base.Orientation) or image.info.get("original_orientation")
+    return int(value) if value in _UPRIGHT else None
+
+
+def stored_box(shares: Sequence[float], exif_orientation: int) -> tuple[float, float, float, float]:
+    """Where a box of the upright picture lies as stored, both in shares of the picture's sides."""
+    left, top, right, bottom = shares
+    if exif_orientation in _SIDEWAYS:
+        left, top, right, bottom = top, left, bottom, right
+    if exif_orientation in (2, 3, 7, 8):
+        left, right = 1 - right, 1 - left
+    if exif_orientation in (3, 4, 6, 7):
+        top, bottom = 1 - bottom, 1 - top
+    return left, top, right, bottom
 
 
 def upright_size(size: tuple[int, int], exif_orientation: int) -> tuple[int, int]:

@@ -157,14 +157,15 @@ class Face:
         custom = {model: Probabilities(labels) for model, labels in data.get("custom", {}).items()}
         return cls(**answers, custom=custom, track=data.get("track"))
 
-    def crop(self, image: "Source") -> "Image.Image":
+    def crop(self, image: "Source", size: int | None = None, style: str = "mien") -> "Image.Image":
         """The face, level and centred as `--crops` saves it, from the picture that it is in."""
-        from mien.drawing.crops import aligned
+        from mien.drawing.crop_styles import Cropping
+        from mien.drawing.crops import styled
         from mien.media.channels import in_rgb
         from mien.media.picture import Picture
 
         with Picture(in_rgb(image, self.channels)) as picture:
-            return next(aligned(picture, [self]))
+            return next(styled(picture, [self], Cropping(style, size)))
 
     def words(self) -> list[str]:
         """What the user's own models find likely, and what is plainly visible."""

@@ -1,8 +1,8 @@
-"""Writing results as JSON Lines, CSV or Parquet."""
+"""Writing results in the format that a file's name asks for."""
 
 import json
 from collections.abc import Callable, Iterable
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from mien.errors import UsageError, needs_extra
@@ -32,7 +32,21 @@ def writer_for(path: Path) -> Writer:
             with needs_extra("parquet", "Parquet"):
                 import pyarrow.parquet  # noqa: F401
             return lambda results, columns, to: write_parquet(rows(results), columns, to)
-    raise UsageError(f"cannot tell the format of {path}; end it in .html, .jsonl, .csv or .parquet")
+        case ".txt":
+            return lambda results, columns, to: _write_lines(_path_lines(results), to)
+        case ".json" if path.name.lower().endswith(".coco.json"):
+            from mien.tables.coco import write_coco
+
+            return write_coco
+    raise UsageError(
+        f"cannot tell the format of {path}; "
+        "end it in .html, .txt, .coco.json, .jsonl, .csv or .parquet"
+    )
+
+
+def _path_lines(results: Iterable[Result]) -> Iterable[str]:
+    """A video's many frames give one line."""
+    return (f"{path}\n" for path, _ in groupby(one.source for one in results if not one.error))
 
 
 def write_csv(names: Iterable[str], table: Iterable[Iterable[Cell]], path: Path) -> None:
@@ -54,7 +68,8 @@ def _csv_cell(cell: Cell) -> str:
 
 
 def _write_lines(lines: Iterable[str], path: Path) -> None:
-    with open(path, "w", encoding="utf-8", newline="") as file:
+    # A listed path keeps its own bytes, whether they are UTF-8 or not.
+    with open(path, "w", encoding="utf-8", errors="surrogateescape", newline="") as file:
         file.writelines(lines)
 
 

@@ -17,6 +17,7 @@ from mien.batch.cluster.parts import Chunk, Report, read_rows, write_rows
 from mien.batch.destinations import Destinations
 from mien.batch.entry import Entry, Input, count
 from mien.batch.job import Job
+from mien.drawing.crop_styles import Cropping
 from mien.errors import UsageError
 from mien.media.finding import require_video
 from mien.media.picture import take_over_pillow
@@ -34,6 +35,7 @@ def describe_job(job: Job, has_video: bool) -> str:
         "analyzer": job.analyzer.arguments,
         "has_video": has_video,
         "settings": job.settings(),
+        "overwrite": job.to.overwrite or job.to.resume,
     }
     return json.dumps(plan)
 
@@ -93,8 +95,15 @@ def _load(plan_json: str) -> tuple[Job, Columns]:
     take_over_pillow()
     _reuse_freed_memory()
     analyzer = Analyzer(**plan["analyzer"])
-    draw, crops = (settings[name] and Path(base, settings[name]) for name in ("draw", "crops"))
-    job = Job(analyzer, Destinations(draw=draw, crops=crops, where=settings["where"]), base)
+    to = Destinations(
+        draw=settings["draw"] and Path(settings["draw"]),
+        crops=settings["crops"] and Path(settings["crops"]),
+        where=settings["where"],
+        overwrite=plan["overwrite"],
+        cropping=Cropping(**settings.get("cropping", {})),
+        xmp="xmp" in settings,
+    )
+    job = Job(analyzer, to, base)
     if any(job.settings()[name] != settings[name] for name in ("weights", "models")):
         raise UsageError("a worker has other weights or models; install the same Mien everywhere")
     return job, job.columns(plan["has_video"])
