@@ -7,6 +7,7 @@ from mien.errors import DatasetError, MienError, ModelError, PictureError, Usage
 
 if TYPE_CHECKING:
     from mien.analysis.analyzer import Analyzer, analyze
+    from mien.analysis.blurring import blur
     from mien.analysis.live import LiveTracker
     from mien.results import ATTRIBUTES, EXPRESSIONS, Age, Face, Probabilities, Result, Sex
     from mien.tables.data_frame import to_pandas
@@ -28,6 +29,7 @@ __all__ = [
     "Sex",
     "UsageError",
     "analyze",
+    "blur",
     "to_pandas",
 ]
 
@@ -36,6 +38,7 @@ _MODULES = {
     "Analyzer": "mien.analysis.analyzer",
     "LiveTracker": "mien.analysis.live",
     "analyze": "mien.analysis.analyzer",
+    "blur": "mien.analysis.blurring",
     "to_pandas": "mien.tables.data_frame",
 }
 

@@ -61,6 +61,7 @@ class Stream(Generic[Item]):
     threads: int
     base: str = ""
     while_open: Callable[[Item, Picture, Result], Any] | None = None
+    keep_flickers: bool = False
 
     def steps(self, items: Iterable[Item]) -> Generator[Step[Item], None, None]:
         """In the order of the items."""
@@ -92,7 +93,7 @@ class Stream(Generic[Item]):
             path, fps = os.path.join(self.base, name), self.settings.fps
             with Video(path, fps, self.threads, self.max_pixels) as video:
                 described = ordered_map(self._look, _frames(video), self.threads, _FRAMES_AHEAD)
-                tracker: Tracker[Frame] = Tracker(keep_flickers=self.settings.cropped)
+                tracker: Tracker[Frame] = Tracker(self.keep_flickers or self.settings.cropped)
                 with closing(described):
                     for frame, result in tracker.follow(described):
                         yield Step(item, replace(result, source=name), video=video, frame=frame)

@@ -43,8 +43,7 @@ class VideoJob:
                 save(frame, kept)
         self._summary.add(faces, frame.time, frame.until)
         thumbnails = self._thumbnails.of(frame, faces) if self._thumbnails else ()
-        share = min(frame.until / video.seconds, 1) if video.seconds else 0
-        return Entry(kept, thumbnails, is_last=False, share=share)
+        return Entry(kept, thumbnails, is_last=False, share=video.share(frame))
 
     def last_entry(self, result: Result) -> Entry:
         with self._saving():

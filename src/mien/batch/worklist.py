@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from mien.batch.entry import Input
 from mien.text import encodable
@@ -46,6 +46,14 @@ class Worklist:
 
     def finish(self, number: int, offset: int) -> None:
         self._database.execute("INSERT OR REPLACE INTO done VALUES (?, ?)", (number, offset))
+
+    def redo(self, is_lost: Callable[[str], bool]) -> None:
+        """Let those finished inputs wait again whose outputs are lost."""
+        done = self._database.execute(
+            "SELECT number, name, raw FROM done JOIN inputs ON number = inputs.rowid"
+        )
+        lost = [(n,) for n, name, raw in done if is_lost(os.fsdecode(raw) if raw else name)]
+        self._database.executemany("DELETE FROM done WHERE number = ?", lost)
 
     def recall(self, source: str, stamp: str, offset: int) -> int:
         """Take an earlier run's entry for every input that is still that same file; count them."""

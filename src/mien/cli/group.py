@@ -7,7 +7,7 @@ import click
 import mien
 
 # Each is a module here, which holds a command of the same name.
-_COMMANDS = ["analyze", "train", "evaluate", "space", "reproduce", "export", "serve"]
+_COMMANDS = ["analyze", "blur", "train", "evaluate", "space", "reproduce", "export", "serve"]
 
 
 class _LazyGroup(click.Group):

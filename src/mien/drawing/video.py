@@ -9,83 +9,45 @@ from pathlib import Path
 import av
 import numpy as np
 from av.container import InputContainer, OutputContainer
-from av.video.reformatter import ColorRange, Colorspace
-from PIL import Image
 
 from mien.drawing.marks import Captioned, draw_faces
-from mien.errors import PictureError
 from mien.files import replacing
 from mien.media.decoding import open_container
+from mien.media.encoding import Encoder
 from mien.media.video import Frame, Video
 
 _SIDES = (512, 1920)
-_TICKS = 90_000
-_LONGEST_FRAME = 2**31 - 1
 _SAMPLE_RATE = 48_000
 # Sound that starts late, or has a gap, leaps to its true time once it is this many samples early.
 _DRIFT = 2400
-# Reordered frames would need a steady frame rate to keep their lengths.
-_ENCODING = {"preset": "veryfast", "crf": "22", "bf": "0"}
-# FFmpeg's number for it as a colour space, a transfer function and a set of primaries.
-_BT709 = 1
+_ENCODING = {"preset": "veryfast", "crf": "22"}
 
 
 class DrawnVideo:
     def __init__(self, container: OutputContainer, video: Video, stack: ExitStack) -> None:
         self.has_result = False
-        self._container = container
-        rate = min(video.rate, Fraction(video.fps or video.rate)).limit_denominator(1001)
-        self._stream = container.add_stream("libx264", rate or 1, dict(_ENCODING))
-        codec = self._stream.codec_context
-        codec.time_base = Fraction(1, _TICKS)
-        codec.colorspace = codec.color_trc = codec.color_primaries = _BT709
-        codec.color_range = ColorRange.MPEG
-        codec.thread_type, codec.thread_count = "FRAME", video.threads
-        self._lengths: dict[int | None, int] = {}
-        self._last_start = self._end = 0
+        self._encoder = Encoder(container, video, "libx264", _ENCODING)
         self._sound = _Sound(stack.enter_context(open_container(video.path)), container, video)
         stack.enter_context(closing(self._sound))
 
     def add(self, frame: Frame, faces: Sequence[Captioned] | None) -> None:
         """`faces` is None where `--where` keeps nothing of the frame."""
-        image, codec = frame.image(), self._stream.codec_context
-        if not self._end:
+        image = frame.image()
+        if not self._encoder.size:
             scale = np.clip(max(image.size), *_SIDES) / max(image.size)
-            codec.width, codec.height = (max(round(n * scale / 2), 1) * 2 for n in image.size)
-        size = (codec.width, codec.height)
-        # A recording may change its shape midway, and the drawing cannot.
-        scale = min(size[0] / image.width, size[1] / image.height)
-        if image.size != size:
-            fitted = (max(round(image.width * scale), 1), max(round(image.height * scale), 1))
-            image = image.resize(fitted, Image.Resampling.BILINEAR).crop((0, 0, *size))
+            width, height = (max(round(side * scale / 2), 1) * 2 for side in image.size)
+            self._encoder.start((width, height))
+        image, scale = self._encoder.fitted(image)
         if faces is not None:
             self.has_result = True
             draw_faces(image, faces, scale)
-        drawn = av.VideoFrame.from_numpy_buffer(np.asarray(image)).reformat(
-            format="yuv420p",
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-            threads=1,
-        )
-        start = max(round(frame.time * _TICKS), self._end)
-        self._end = max(round(frame.until * _TICKS), start + 1)
-        if self._end - self._last_start > _LONGEST_FRAME:
-            hours = (self._end - self._last_start) / _TICKS / 3600
-            raise PictureError(f"the timestamps jump by {hours:.1f} hours, more than MP4 allows")
-        self._lengths[start], self._last_start = self._end - start, start
-        drawn.pts, drawn.time_base = start, Fraction(1, _TICKS)
-        self._encode(drawn)
+        self._encoder.add(image, frame)
         self._sound.write_until(frame.until)
 
     def finish(self) -> None:
-        if self._end:
-            self._encode(None)
+        if self._encoder.size:
+            self._encoder.finish()
             self._sound.finish()
-
-    def _encode(self, drawn: av.VideoFrame | None) -> None:
-        for packet in self._stream.encode(drawn):
-            packet.duration = self._lengths.pop(packet.pts)
-            self._container.mux(packet)
 
 
 class _Sound:

@@ -69,11 +69,17 @@ class Video:
         rate = stream.guessed_rate
         self.rate = Fraction(rate.num, rate.den) if rate else Fraction(_USUAL_RATE)
         self._display = Display(stream)
-        self._tick = float(stream.time_base or 0)
+        base = stream.time_base
+        self.tick = Fraction(base.num, base.den) if base else Fraction(0)
+        self._tick = float(self.tick)
         return self
 
     def __exit__(self, *error: object) -> None:
         self._decoder.close()
+
+    def share(self, frame: Frame) -> float:
+        """How much of the video is over after this frame."""
+        return min(frame.until / self.seconds, 1) if self.seconds else 0
 
     def frames(self) -> Iterator[Frame]:
         """Every good frame, or the first in each 1 / `fps` seconds. Damage raises nothing."""
