@@ -1,5 +1,6 @@
 import csv
 import io
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,16 @@ def paint_mask(image, face, seed):
     outline = [*face.landmarks[2:15], face.landmarks[29]]
     ImageDraw.Draw(painted).polygon(outline, fill=tuple(colour))
     return painted
+
+
+def with_answers(declarations, folder):
+    """The environment of a copy of Mien, made in `folder`, with more fields in `Face`."""
+    package = folder / "mien"
+    shutil.copytree(ROOT / "src" / "mien", package, ignore=shutil.ignore_patterns("*.safetensors"))
+    module = package / "results" / "face.py"
+    before, after = module.read_text().split("    custom: Mapping")
+    module.write_text(f"{before}{declarations}    custom: Mapping{after}")
+    return {"PYTHONPATH": str(folder)}
 
 
 def read_csv(path):

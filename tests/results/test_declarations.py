@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 
@@ -11,7 +10,7 @@ import pytest
 
 import mien
 from filming import film, scene
-from helpers import ASTRONAUT, ROOT, read_csv
+from helpers import ASTRONAUT, read_csv, with_answers
 from mien.analysis.smoothing import steadied
 from mien.results.answers import Labels, Numbers, Smoothing
 from mien.results.rows import rows
@@ -47,13 +46,7 @@ print(mien.analyze(sys.argv[1]).faces[0].grin)
 
 @pytest.fixture(scope="module")
 def extended(tmp_path_factory):
-    """The environment of a copy of Mien with one more field in `Face`."""
-    package = tmp_path_factory.mktemp("extended") / "mien"
-    shutil.copytree(ROOT / "src" / "mien", package, ignore=shutil.ignore_patterns("*.safetensors"))
-    module = package / "results" / "face.py"
-    before, after = module.read_text().split("    custom: Mapping")
-    module.write_text(f"{before}{MADE_UP}    custom: Mapping{after}")
-    return {"PYTHONPATH": str(package.parent)}
+    return with_answers(MADE_UP, tmp_path_factory.mktemp("extended"))
 
 
 def test_a_made_up_answer_reaches_the_files(run, extended, tmp_path, astronaut):

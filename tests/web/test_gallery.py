@@ -1,10 +1,12 @@
 """The gallery, in a real browser."""
 
 import os
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import unquote_to_bytes, urlsplit
 
 import numpy as np
 import pillow_heif
@@ -12,6 +14,7 @@ import pytest
 from playwright.sync_api import expect
 
 import mien
+from browsing import centre_in_picture
 from filming import film, scene
 from helpers import ASTRONAUT, FIRST_FORMAT, MARKUP
 from mien.media.picture import Picture
@@ -100,11 +103,21 @@ def test_names_stay_text_and_the_export_holds_after_a_move(run, page, tmp_path, 
     for folder in ("in", "out"):
         (tmp_path / folder).rename(moved / folder)
     page.goto((moved / "out" / "faces.html").as_uri())
-    assert len(page.requests) == 1
+    assert page.requests == [(moved / "out" / "faces.html").as_uri()]
     assert page.inner_text("#count") == "2 of 2 tracks and 3 of 3 faces"
     widths = page.eval_on_selector_all(".tile img", "all => all.map(i => i.naturalWidth)")
     assert set(widths) == {112}
-    assert len(widths) >= 3 + 2 * 4
+    assert page.locator("#faces img").count() == 3
+    assert page.locator(".plot").count() == 2
+    for track in page.locator(".track").all():
+        times = track.locator(".opener .quiet").all_inner_texts()
+        assert 4 <= len(times) <= 8
+        assert times[0] == "0:00.0"
+    last = page.locator("#tracks .opener").last
+    last.click()
+    address, _, time = page.get_attribute("video", "src").partition("#t=")
+    assert (address, f"0:{float(time):04.1f}") == ("../in/z.mp4", last.get_attribute("title")[-6:])
+    page.click("#close")
     happiness = page.locator("[data-name=happiness]").first.get_attribute("d")
     assert happiness.count("L") == 11
     assert f"{MARKUP}.png: the file is empty" in page.text_content("#errors")
@@ -114,7 +127,8 @@ def test_names_stay_text_and_the_export_holds_after_a_move(run, page, tmp_path, 
     assert "leaves out 1 path with a line break" in page.inner_text("#warning")
     for index in range(3):
         page.locator("#faces .opener").nth(index).click()
-        expect(page.get_by_role("link", name="Open the original")).to_be_visible()
+        link = page.get_by_role("link", name="Open the original").evaluate("link => link.href")
+        assert os.fsdecode(unquote_to_bytes(urlsplit(link).path)) == str(moved / names[index])
         assert page.eval_on_selector("#original img", "image => image.naturalWidth") == 512
         page.click("#close")
 
@@ -212,6 +226,20 @@ def test_photos_are_chosen_by_any_face_or_by_every_main_face(page, show, face):
     assert page.eval_on_selector("#face img", "image => image.naturalWidth") == 112
 
 
+def test_the_details_mark_the_face_in_its_photo(run, page, tmp_path, astronaut):
+    scene(astronaut, (9, 9), (200, 99)).save(tmp_path / "a.jpg")
+    run("analyze", "a.jpg", "-o", "faces.html")
+    faces = mien.analyze(tmp_path / "a.jpg").faces
+    page.goto((tmp_path / "faces.html").as_uri())
+    page.click("#faces .opener")
+    expect(page.get_by_role("link", name="Open the original")).to_be_visible()
+    for button, face in zip(page.locator("#others button").all(), faces, strict=True):
+        button.click()
+        assert centre_in_picture(page, "#original rect", "#original img") == pytest.approx(
+            np.reshape(face.box, (2, 2)).mean(axis=0), abs=1
+        )
+
+
 def test_filters_compare_what_the_captions_say(page, show, face):
     sad = mien.Probabilities({key: float(key == "sadness") for key in mien.EXPRESSIONS})
     faces = [changed(face, age, smiling=0.6951) for age in (29.4, 29.5, 30.2, 30.5, 30.6)]
@@ -219,7 +247,7 @@ def test_filters_compare_what_the_captions_say(page, show, face):
     add_filter(page, "age", 30, 30)
     add_filter(page, "smiling", 70, 70)
     assert shown(page) == ["1.jpg", "2.jpg", "3.jpg", "5.jpg"]
-    assert set(page.locator(".tile b").all_inner_texts()) == {"age 30", "70% smiling"}
+    assert set(page.locator(".tile b").all_text_contents()) == {"age 30", "smiling 70%"}
     add_filter(page, "expression")
     page.get_by_label("expression", exact=True).select_option("sadness")
     page.reload()
@@ -249,6 +277,20 @@ def test_a_track_is_judged_by_all_its_frames_and_shows_its_peak(page, show, face
     assert " 10.0L" in page.get_attribute("[data-name=smiling]", "d")
     add_filter(page, "age", 30, 30)
     assert page.inner_text("#count") == "1 of 3 tracks"
+
+
+def test_a_long_tracks_plot_stays_small_and_it_and_the_thumbnails_span_it(page, show, face):
+    show(videos=[[[changed(face, track=1)]] * 5000])
+    line = page.get_attribute("[data-name=happiness]", "d")
+    x, y = np.array(re.findall(r"([\d.]+) ([\d.]+)", line), float).T
+    assert 500 <= len(x) <= 1000
+    assert (x[0], x[-1]) == pytest.approx((0, 100), abs=0.25)
+    assert 1 - y / 100 == pytest.approx(face.expression.happiness, abs=1e-3)
+    times = [title.rpartition(" ")[2].split(":") for title in shown(page, "#tracks")]
+    seconds = [60 * int(minutes) + float(rest) for minutes, rest in times]
+    # By the clock they are taken ever more rarely, at worst 30% of the track apart.
+    assert seconds == pytest.approx(np.linspace(0, seconds[-1], 4), abs=0.15 * 200)
+    assert (seconds[0], seconds[-1] >= 200 / 1.3) == (0, True)
 
 
 def test_a_tracks_few_thumbnails_come_near_every_peak_and_trough(astronaut, face):
@@ -296,6 +338,15 @@ def test_a_click_plays_that_moment_and_nothing_is_downloaded(run, page, tmp_path
     assert page.eval_on_selector("#original img", "image => image.naturalWidth") == 512
 
 
+def test_the_details_say_when_the_playing_video_has_lost_the_face(run, page, tmp_path, astronaut):
+    film(tmp_path / "a.mp4", [scene(astronaut, (9, 9))] * 4 + [scene(astronaut)] * 8, rate=8)
+    run("analyze", "a.mp4", "-o", "faces.html")
+    page.goto((tmp_path / "faces.html").as_uri())
+    page.click("#tracks .opener")
+    expect(page.locator("#face")).to_contain_text("#1 is not in view")
+    assert "%" not in page.inner_text("#face")
+
+
 def test_an_empty_page_says_why(page, show, face):
     show([[], []])
     assert page.inner_text("#empty") == "No face was found in 2 files."
@@ -315,6 +366,7 @@ def test_a_full_gallery_says_what_it_leaves_out(page, show, face, monkeypatch):
     monkeypatch.setattr(gallery, "MAX_FACES", 5)
     monkeypatch.setattr(gallery, "MAX_FRAMES", 3)
     video = [[changed(face, track=1)]] * 4
+    assert (show(), shown(page), page.is_hidden("#cut")) == (0, [], True)
     assert show(by_age(face, 5)) == 0
     assert page.is_hidden("#cut")
     assert show(by_age(face, 7)) == 2

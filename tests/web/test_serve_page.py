@@ -13,8 +13,10 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import mien
+from browsing import centre_in_picture
 from filming import scene
 from helpers import ASTRONAUT, FIRST_FORMAT, MARKUP, encoded
+from mien.results.face import ANSWERS
 from serving import serving
 
 FRAMES = "**/page/frame?*"
@@ -56,9 +58,10 @@ def test_it_takes_photos_by_keyboard_and_names_stay_text(page, server, face):
         assert words in page.inner_text("#viewer")
     assert "attractive" not in page.inner_text("#viewer")
     assert page.get_attribute("#marks path", "d").count("M") == 68
-    stage, box = (page.locator(part).bounding_box() for part in ("#stage", BOXES))
-    left = 256 + (box["x"] - stage["x"] - stage["width"] / 2) * 512 / stage["height"]
-    assert left == pytest.approx(face.box[0], abs=4)
+    centre = np.reshape(face.box, (2, 2)).mean(axis=0)
+    assert centre_in_picture(page, BOXES, "#medium img") == pytest.approx(centre, abs=1)
+    assert float(page.get_attribute(BOXES, "x")) == pytest.approx(face.box[0], abs=1)
+    assert ANSWERS["age"].caption(face.age) in page.inner_text("#card")
     page.press("#photos [aria-current=true]", "ArrowRight")
     expect(page.locator("#notice")).to_contain_text("not a picture")
     assert all(url.startswith(server.url) for url in page.requests)
@@ -95,6 +98,27 @@ def test_it_shows_the_picture_that_the_server_decoded(page, astronaut, kind):
     expect(page.locator(BOXES)).to_have_count(1)
     jpeg = base64.b64decode(page.get_attribute("#medium img", "src").partition(",")[2])
     assert abs(np.asarray(Image.open(io.BytesIO(jpeg)), int) - astronaut).mean() < 8
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        'DragEvent("drop", {dataTransfer: data, bubbles: true})',
+        'ClipboardEvent("paste", {clipboardData: data, bubbles: true})',
+    ],
+)
+def test_a_dropped_or_pasted_photo_waits_for_a_busy_server(page, event):
+    page.route("**/page/photo", lambda route: route.fulfill(status=503))
+    give = """text => {
+        const [data, bytes] = [new DataTransfer(), Uint8Array.from(text, one => one.charCodeAt(0))];
+        data.items.add(new File([bytes], "given.jpg"));
+        document.body.dispatchEvent(new EVENT);
+    }"""
+    page.evaluate(give.replace("EVENT", event), ASTRONAUT.read_bytes().decode("latin-1"))
+    expect(page.locator("#notice")).to_contain_text("The server is busy")
+    page.unroute("**/page/photo")
+    expect(page.locator("#note")).to_have_text("1 face")
+    assert page.inner_text("#name") == "given.jpg"
 
 
 def test_a_dropped_folder_gives_results_to_retry_save_and_remove(page, tmp_path):

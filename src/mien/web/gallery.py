@@ -131,7 +131,8 @@ class _Gallery:
         has_preview = preview and self._fits("previews", len(preview), MAX_PREVIEW_BYTES)
         file = self._add_file(result, self._pictures.add(preview) if has_preview else None)
         for face, thumbnail in zip(result.faces, thumbnails, strict=True):
-            self._rows.add([file, self._pictures.add(thumbnail), *measures(face)])
+            box = [round(edge) for edge in face.box]
+            self._rows.add([file, self._pictures.add(thumbnail), box, *measures(face)])
 
     def _add_frame(self, result: Result, time: float, thumbnails: Sequence[str | None]) -> None:
         if result.faces or not self._video:

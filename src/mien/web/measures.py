@@ -1,6 +1,7 @@
 """The numbers that the pages list for a face, and that a gallery filters and sorts by."""
 
 import re
+from string import Formatter
 
 from mien.results import Face
 from mien.results.answers import Answer, Classes, Labels, Numbers, Probability
@@ -17,11 +18,20 @@ def is_probability(answer: Answer) -> bool:
     return isinstance(answer, Probability | Classes | Labels)
 
 
+def caption_parts(answer: Answer) -> list[tuple[str, str | None, str | None]]:
+    """Its template, as pieces of text, each with the key and format of the field that follows."""
+    template = answer.template if isinstance(answer, Numbers) else ""
+    return [(text, key, form) for text, key, form, _ in Formatter().parse(template)]
+
+
 def shown_digits(answer: Answer) -> list[int]:
     """The decimals that each of its numbers is shown with: those of its caption, if it has one."""
-    template = answer.template if isinstance(answer, Numbers) else ""
-    captioned = dict(re.findall(r"\{(\w+):\.(\d)f\}", template))
-    return [int(captioned.get(key, min(answer.decimals, _MOST_DIGITS))) for key in answer.keys]
+    # What is stored to a tenth is in years, degrees or pixels, where a tenth is noise.
+    digits = dict.fromkeys(answer.keys, _MOST_DIGITS if answer.decimals > 1 else 0)
+    for _, key, form in caption_parts(answer):
+        if key and (stated := re.search(r"\.(\d)f", form or "")):
+            digits[key] = int(stated[1])
+    return list(digits.values())
 
 
 def measures(face: Face) -> list[float]:

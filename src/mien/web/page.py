@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
 
-from mien.results.answers import LIKELY, Answer, Classes, Labels, Numbers, Probability
+from mien.results.answers import LIKELY, Answer, Classes, Labels, Probability
 from mien.results.face import ANSWERS
-from mien.web.measures import PAGE_ANSWERS, is_probability, shown_digits
+from mien.web.measures import PAGE_ANSWERS, caption_parts, is_probability, shown_digits
 
 _SHARED = "web/shared"
 
@@ -54,7 +54,7 @@ def _declaration(name: str, answer: Answer) -> dict[str, object]:
         "isClasses": isinstance(answer, Classes),
         "isPlain": isinstance(answer, Probability),
         "likeliestColumn": answer.likeliest_column if isinstance(answer, Classes) else None,
-        "template": answer.template if isinstance(answer, Numbers) else "",
+        "caption": caption_parts(answer),
         "visible": answer.visible if isinstance(answer, Labels) else {},
     }
 

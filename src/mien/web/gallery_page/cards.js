@@ -5,19 +5,19 @@ const MOST_STILLS = 8;
 const MOST_FACES_ON_A_PHOTO = 24;
 const captionLine = (tag, text, style = "") => html(tag, { class: `clipped ${style}` }, text);
 
-// Each answer in a word, two to a line.
+// The first answers in brief, two to a line. A caption ends after its first number.
 function briefLines(face) {
   const words = answers.flatMap((answer) => {
     if (answer.isClasses) return [likeliest(answer, face).key];
-    return answer.template ? [captioned(answer.template, valuesOf(answer, face)).split(" ")[0]] : [];
+    return answer.caption.length ? captioned(answer, valuesOf(answer, face)).match(/^\D*[^\s,]*/) : [];
   });
   return [words.slice(0, 2), words.slice(2, 3)].map((some) => captionLine("span", some.join(", ")));
 }
 
-// A probability comes before its name, as a long name is cut short.
+// A long name is cut short, and its number never is.
 function askedLines(face, query) {
-  const text = (one) => (one.unit ? `${one.text(face)} ${one.name}` : `${one.name} ${one.text(face)}`);
-  return query.columns.map((column) => captionLine("b", text(column)));
+  const line = (one) => html("b", { title: one.name }, captionLine("span", one.name), ` ${one.text(face)}`);
+  return query.columns.map(line);
 }
 
 function tile(face, title, picture, lines, ...more) {

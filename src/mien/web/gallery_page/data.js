@@ -25,6 +25,10 @@ class Column {
     return face.value(this.index);
   }
 
+  range(faces) {
+    return [-1, 1].map((sign) => this.of(best(faces, (face) => sign * this.of(face))));
+  }
+
   // What captions show, and so also what filters compare.
   rounded(value) {
     return this.group.isProbability ? inPercent(value) : fixed(value, this.digits);
@@ -60,8 +64,8 @@ const files = listed("files").map(([source, link, width, height, preview]) => {
 });
 
 class PhotoFace {
-  constructor([file, picture, ...values]) {
-    Object.assign(this, { file: files[file], picture, values });
+  constructor([file, picture, box, ...values]) {
+    Object.assign(this, { file: files[file], picture, box, values });
     this.number = this.file.faces.push(this);
   }
 

@@ -6,7 +6,21 @@ const SEEK_MARGIN = 0.001;
 const panel = new FacePanel();
 const faceHeading = html("div", { class: "row" });
 const thumbnail = (face) => html("img", { src: pictureAt(face.picture), alt: "" });
-const ownPicture = (face) => html("img", { src: pictureAt(face.file.preview ?? face.picture), alt: "" });
+const mark = svg("svg", { "aria-hidden": true });
+
+function ownPicture(face) {
+  const { preview } = face.file;
+  if (preview === null) return filled(thumbnail(face), { class: "only-face" });
+  return html("img", { src: pictureAt(preview), alt: "" });
+}
+
+// It keeps clear of the face, which in a crowd it would hide.
+function markInPhoto({ file, box: [x1, y1, x2, y2] }) {
+  const room = Math.max(file.width, file.height) / 100;
+  const [x, y] = [x1 - room, y1 - room];
+  const box = svg("rect", { x, y, width: x2 + room - x, height: y2 + room - y });
+  filled(mark, { viewBox: `0 0 ${file.width} ${file.height}` }).replaceChildren(box);
+}
 
 function faceButton(face, open) {
   return html("button", { title: face.place, click: () => open(face) }, thumbnail(face));
@@ -15,6 +29,7 @@ function faceButton(face, open) {
 function showFace(face) {
   faceHeading.replaceChildren(thumbnail(face), html("b", {}, face.place));
   panel.show(asJson(face));
+  if (!face.track) markInPhoto(face);
   [...byId("others").children].forEach((button, index) => {
     button.ariaCurrent = index + 1 === face.number;
   });
@@ -25,8 +40,9 @@ function player({ file, track, time }) {
   function timeupdate() {
     if (!video.isConnected) return;
     const face = track.nearest(video.currentTime);
-    if (Math.abs(face.time - video.currentTime) <= track.gap) showFace(face);
-    else panel.show(null);
+    if (Math.abs(face.time - video.currentTime) <= track.gap) return showFace(face);
+    faceHeading.lastChild.textContent = `#${track.number} is not in view`;
+    panel.show(null);
   }
   return filled(video, { src: `${file.link}#t=${time + SEEK_MARGIN}`, timeupdate });
 }
@@ -57,7 +73,7 @@ function showOriginal(face) {
     }
   }
   filled(medium, { load: settle, loadedmetadata: settle, error: settle });
-  byId("original").replaceChildren(standIn);
+  byId("original").replaceChildren(standIn, track ? "" : mark);
   note.textContent = "Opening the original…";
 }
 

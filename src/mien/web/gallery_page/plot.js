@@ -10,8 +10,9 @@ const expressions = answers.find((answer) => answer.likeliestColumn);
 
 // Those that were asked about, as far as they share one scale.
 function plottedColumns({ columns: asked }) {
-  if (!asked.length) return (expressions ?? answers.at(-1)).members.slice(0, COLOURS.length);
-  return asked[0].unit ? asked.filter(({ unit }) => unit) : [asked[0]];
+  const wanted = asked.length ? asked : (expressions ?? answers.at(-1)).members;
+  const scale = ({ unit, group }) => unit || group;
+  return wanted.filter((column) => scale(column) === scale(wanted[0])).slice(0, COLOURS.length);
 }
 
 function legend(plotted) {
@@ -30,12 +31,17 @@ function runs(faces, belongs) {
   return found;
 }
 
-function levels(faces, column) {
-  if (column.unit) return [0, 0.5, 1];
-  const extreme = (sign) => column.of(best(faces, (face) => sign * column.of(face)));
-  const step = 10 ** (1 - column.digits);
-  const [low, high] = [Math.floor(extreme(-1) / step), Math.floor(extreme(1) / step) + 1];
-  return [low, (low + high) / 2, high].map((level) => level * step);
+function levels(faces, plotted) {
+  if (plotted[0].unit) return [0, 0.5, 1];
+  const extremes = plotted.flatMap((column) => column.range(faces));
+  const step = 10 ** (1 - plotted[0].digits);
+  let [low, high] = [Math.floor(Math.min(...extremes) / step), Math.ceil(Math.max(...extremes) / step)];
+  // A flat line at 0 or 1 gets no axis beyond them.
+  if (low === high) [low, high] = high > 0 ? [low - 1, high] : [low, high + 1];
+  // An angle is read from zero.
+  const reach = Math.max(-low, high);
+  const three = low < 0 && high > 0 ? [-reach, 0, reach] : [low, (low + high) / 2, high];
+  return three.map((level) => level * step);
 }
 
 function timeTicks(start, end) {
@@ -49,7 +55,7 @@ function timeTicks(start, end) {
 
 function plot(track, query, open) {
   const [faces, plotted] = [track.faces, plottedColumns(query)];
-  const [start, end, heights] = [faces[0].time, faces.at(-1).time, levels(faces, plotted[0])];
+  const [start, end, heights] = [faces[0].time, faces.at(-1).time, levels(faces, plotted)];
   const sliver = (end - start) / PLOT_STEPS;
   const x = (time) => ((100 * (time - start)) / (end - start || 1)).toFixed(2);
   const y = (value) => ((100 * (heights[2] - value)) / (heights[2] - heights[0])).toFixed(1);
@@ -89,7 +95,8 @@ function plot(track, query, open) {
   let pointed = faces[0];
   function point(face) {
     pointed = face;
-    const read = query.columns.length ? plotted : [best(plotted, (column) => column.of(face))];
+    const isOneOfMany = !query.columns.length && plotted[0].unit;
+    const read = isOneOfMany ? [best(plotted, (column) => column.of(face))] : plotted;
     const words = [clock(face.time), ...read.map((one) => `${one.name ?? one.key} ${one.text(face)}`)];
     readout.textContent = words.join(" · ");
     filled(cursor, upright(face.time));

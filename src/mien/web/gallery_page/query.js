@@ -14,6 +14,11 @@ function rangeFilter(column) {
     html("input", { type: "number", ...limits, "aria-label": `${name} ${end}` }),
   );
   if (unit) [fields[0].value, fields[1].value] = [50, 100];
+  // Nothing else tells whether a measure is in degrees or runs from 0 to 1.
+  else if (photoFaces.length || tracks.length) {
+    const range = column.range([...photoFaces, ...tracks.flatMap((track) => track.faces)]);
+    fields.forEach((field, end) => (field.placeholder = column.rounded(range[end])));
+  }
   function test() {
     // An empty field is NaN, which bars nothing. No caption says more than 99%.
     const [low, high] = fields.map((field) => field.valueAsNumber);

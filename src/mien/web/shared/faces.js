@@ -33,7 +33,8 @@ function download(name, pieces) {
 function fixed(number, digits = 0) {
   const isHalf = Math.abs(number * 2 ** (digits + 1)) % 2 === 1;
   const scale = 10 ** digits;
-  return (isHalf ? (2 * Math.round((number * scale) / 2)) / scale : number).toFixed(digits);
+  const text = (isHalf ? (2 * Math.round((number * scale) / 2)) / scale : number).toFixed(digits);
+  return Number(text) ? text : text.replace("-", "");
 }
 
 // Rounding up to 100% would claim a certainty that no answer has.
@@ -50,9 +51,15 @@ function best(items, score) {
   return winner;
 }
 
-// Fills the fields of a caption's template, such as {years:.0f}.
-const captioned = (template, value) =>
-  template.replace(/\{(\w+):\.(\d)f\}/g, (_, key, digits) => fixed(value[key], Number(digits)));
+// Fills an answer's caption, whose fields have formats such as .1f, +.0f and .0%.
+function captioned({ caption, keys, digits }, value) {
+  function field(key, format) {
+    if (format.endsWith("%")) return `${inPercent(value[key])}%`;
+    const text = fixed(value[key], digits[keys.indexOf(key)]);
+    return format.includes("+") && Number(text) >= 0 ? `+${text}` : text;
+  }
+  return caption.map(([text, key, format]) => text + (key ? field(key, format) : "")).join("");
+}
 
 const reading = (name, text, ...bar) =>
   html("div", { class: "reading" }, html("span", {}, name), ...bar, html("b", {}, text));
@@ -60,11 +67,15 @@ const meter = ([name, probability]) =>
   reading(name, `${inPercent(probability)}%`, html("i", { style: `--share: ${100 * probability}%` }));
 const readings = (rows) => html("div", { class: "readings" }, ...rows);
 
+// A longer list than this starts folded.
+const MOST_UNFOLDED = 6;
+
 // Shows a face of Mien's JSON. Showing another keeps the focus, and what has been unfolded.
 class FacePanel {
   constructor() {
     this.main = html("div");
-    this.node = html("div", { class: "panel" }, this.main);
+    [this.short, this.long] = [html("div"), html("div")];
+    this.node = html("div", { class: "panel" }, this.main, this.short, this.long);
     this.folded = {};
   }
 
@@ -76,15 +87,17 @@ class FacePanel {
     const likely = Object.entries(face.custom ?? {}).flatMap(([model, answers]) =>
       Object.entries(answers).map(([label, probability]) => [`${model}.${label}`, probability]),
     );
-    for (const { name, keys, digits, template, visible, ...kind } of declared.answers) {
+    for (const answer of declared.answers) {
+      const { name, keys, digits, caption, visible } = answer;
       const value = face[name];
-      if (!value || kind.isPlain) continue;
+      if (!value || answer.isPlain) continue;
       const rows = keys.map((key, index) =>
-        kind.isProbability ? meter([key, value[key]]) : reading(key, fixed(value[key], digits[index])),
+        answer.isProbability ? meter([key, value[key]]) : reading(key, fixed(value[key], digits[index])),
       );
-      if (template) captions.push(reading(name, captioned(template, value)));
-      if (kind.isClasses) classes.push(rows);
-      else if (!keys.every((key) => template.includes(`{${key}:`))) this.fold(name, rows);
+      if (answer.isClasses) classes.push(rows);
+      else if (keys.every((key) => caption.some(([, field]) => field === key))) {
+        captions.push(reading(name, captioned(answer, value)));
+      } else this.fold(name, rows);
       const words = Object.entries(visible).map(([label, word]) => [word, value[label]]);
       likely.push(...words.filter(([, probability]) => probability > declared.likely));
     }
@@ -93,8 +106,10 @@ class FacePanel {
 
   fold(name, rows) {
     if (!this.folded[name]) {
-      const summary = html("summary", {}, `${name} (${rows.length})`);
-      this.node.append(html("details", {}, summary, (this.folded[name] = readings([]))));
+      const open = rows.length <= MOST_UNFOLDED;
+      const summary = html("summary", {}, open ? name : `${name} (${rows.length})`);
+      const details = html("details", {}, summary, (this.folded[name] = readings([])));
+      (open ? this.short : this.long).append(Object.assign(details, { open }));
     }
     this.folded[name].replaceChildren(...rows);
   }
