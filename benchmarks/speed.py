@@ -19,7 +19,6 @@ from types import SimpleNamespace
 import cv2
 import timm
 import torch
-from PIL import Image, ImageOps
 
 from measuring import run_mien
 from mien import Analyzer
@@ -27,6 +26,7 @@ from mien.analysis.settings import MIN_FACE
 from mien.datasets import read_dataset
 from mien.models.runtime import open_session
 from mien.training.export import export
+from phone_photos import save_jpegs
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "astronaut.jpg"
 # OpenCV's default, and then those at which YuNet finds more faces.
@@ -88,16 +88,6 @@ def race(jobs, argument, rounds=3):
     return [statistics.median(times) for times in seconds]
 
 
-def phone_photos(wider, folder):
-    """WIDER pictures of one to three people, enlarged to 12 megapixels with a sensor's grain."""
-    few = [1 <= len(boxes) <= 3 for boxes in wider.labels["boxes"].values]
-    grain = Image.effect_noise((4032, 3024), 60).convert("RGB")
-    for index, path in enumerate(wider.take(few).spread(40).paths):
-        photo = ImageOps.fit(Image.open(path).convert("RGB"), grain.size, centering=(0.5, 0.2))
-        Image.blend(photo, grain, 0.05).save(folder / f"{index}.jpg", quality=92)
-    return sorted(map(str, folder.glob("*.jpg")))
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the data sets")
@@ -125,7 +115,7 @@ def main():
         ours, *others = race([mien_job(1), *baselines.values()], pictures)
         for baseline, theirs in zip(baselines, others, strict=True):
             report(work, ours, baseline, theirs, len(pictures))
-        photos = phone_photos(wider, folder)
+        photos = save_jpegs(wider, folder, 40)
         work = f"a 12-megapixel photo, {mien_job(1)(photos) / len(photos):.1f} faces, one core"
         ours, theirs = race([mien_job(1), detection], photos)
         report(work, ours, "YuNet", theirs, len(photos))

@@ -97,7 +97,7 @@ class Drawings(PictureFolder):
         image, _ = picture.view(longest / _DRAWING_SIDES[1] * 1.5)
         scale = np.clip(max(image.size), *_DRAWING_SIDES) / longest
         width, height = (max(round(side * scale), 1) for side in picture.size)
-        image = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
+        image = image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2)
         draw_faces(image, result.faces, scale)
         _save(image, self.path / f"{_start_of_names(source)}.drawn.jpg")
 

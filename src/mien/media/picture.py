@@ -4,7 +4,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from PIL import Image
@@ -13,6 +13,9 @@ from mien.errors import PictureError
 from mien.media import colour, formats, pixels
 from mien.media.limits import MAX_PIXELS, check_max_pixels, check_size
 from mien.media.sources import Source, open_source, source_name
+
+if TYPE_CHECKING:
+    from mien.media.heic_tiles import Tiles
 
 _MOST_REDUCTION = 8
 
@@ -52,6 +55,7 @@ class Picture:
         self._reduction = 0
         self._image: Image.Image | None = None
         self._unread: Image.Image | None = None
+        self._tiles: Tiles | None = None
         self._converted: tuple[Image.Image, int] | None = None
 
     def __enter__(self) -> Self:
@@ -64,7 +68,7 @@ class Picture:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._image = self._unread = self._converted = None
+        self._image = self._unread = self._tiles = self._converted = None
         self._hold(0)
         self._stack.close()
 
@@ -90,7 +94,11 @@ class Picture:
         if self._image is None or self._reduction > wanted:
             self._image = None
             with _naming_the_cause():
-                self._image = self._decode_jpeg(wanted)
+                if self._tiles:
+                    image, self._reduction = self._tiles.stitched(wanted)
+                    self._image = self._with_conversion(image)
+                else:
+                    self._image = self._decode_jpeg(wanted)
         return self._image, self._reduction
 
     def _open(self) -> None:
@@ -107,16 +115,25 @@ class Picture:
             raise PictureError("the picture has no pixels")
         self._to_srgb = colour.conversion_for(image)
         self.format = image.format
-        # Only JPEG decodes at a reduced size, and a caller's own image must stay as it is.
+        # A caller's own image must stay as it is, so it is never read at a reduced size.
         if image.format == "JPEG" and image is not source:
             self._unread = image
             self.orientation = pixels.orientation(image)
             self.size = pixels.upright_size(image.size, self.orientation)
+        elif image.format == "HEIF" and image is not source and self._decode_tiles(image):
+            self.orientation, self.size = pixels.applied_orientation(image) or 1, image.size
         else:
             applied = pixels.applied_orientation(image)
             self._image, self._reduction = self._decode(image), 1
             self.orientation = applied or pixels.orientation(image)
             self.size = self._image.size
+
+    def _decode_tiles(self, image: Image.Image) -> bool:
+        from mien.media.heic import decoded_tiles
+
+        self._hold(image.width * image.height)
+        self._tiles = decoded_tiles(image, self._file)
+        return self._tiles is not None
 
     def _decode_jpeg(self, reduction: int) -> Image.Image:
         try:
@@ -139,7 +156,10 @@ class Picture:
     def _decode(self, image: Image.Image) -> Image.Image:
         self._hold(image.width * image.height)
         image.load()
-        image = pixels.upright(pixels.to_rgb(image), pixels.orientation(image))
+        upright = pixels.upright(pixels.to_rgb(image), pixels.orientation(image))
+        return self._with_conversion(upright)
+
+    def _with_conversion(self, image: Image.Image) -> Image.Image:
         if self._to_srgb:
             image = image.copy() if image is self._source else image
             image.info[colour.PENDING] = self._to_srgb
