@@ -3,7 +3,9 @@
 python benchmarks/blur.py DATA --deface PEER/bin/python
 
 PEER is an environment of its own with deface, onnx and onnxruntime. Each tool has its defaults, one
-core and one thread, and reads and writes every file.
+core and one thread, and reads and writes every file. To choose Mien's default score:
+
+python benchmarks/blur.py DATA --split val --scores 0.03 0.05 0.1
 """
 
 import argparse
@@ -116,9 +118,7 @@ def judge(mask, rows):
 
 
 def profile_shares(analyzer, path):
-    stream = analyzer.stream(threads=1)
-    stream.describe, stream.keep_flickers = FaceSearch(analyzer).describe, True
-    bridges = Bridges()
+    stream, bridges = FaceSearch(analyzer).stream(threads=1), Bridges()
     video = SimpleNamespace(source=str(path), is_video=True)
     for step in islice(stream.steps([video]), max(PROFILE) + 15):
         bridges.add(step.result, step.frame.time, step.frame.shot)
@@ -126,19 +126,29 @@ def profile_shares(analyzer, path):
     return [within(mien_mask(boxes[n], size), box).mean() for n, box in PROFILE.items()]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds the data sets")
-    parser.add_argument("--deface", required=True, help="the Python that has deface")
-    parser.add_argument("--split", choices=["val", "test"], default="test")
-    parser.add_argument("--count", type=int, default=300, help="pictures, taken evenly")
-    arguments = parser.parse_args()
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    wider = (
-        read_dataset(arguments.data / "wider_face").split(arguments.split).spread(arguments.count)
-    )
-    analyzer = Analyzer(answers=["box"], min_score=BLUR_MIN_SCORE)
+def mien_masks(analyzer, paths):
+    for path in paths:
+        with analyzer.opened(str(path)) as picture:
+            yield mien_mask(boxes_of(FaceSearch(analyzer).describe(picture)), picture.size)
 
+
+def judged(masks, wider):
+    """The table's cells for the faces that are hidden, and for what is hidden far from any."""
+    hidden, far = zip(*map(judge, masks, wider.labels["boxes"].values), strict=True)
+    faces = np.concatenate(hidden)
+    return f"{faces.mean():.1%} of {len(faces):,} | {np.mean(far):.2%}"
+
+
+def sweep(wider, video, scores):
+    print("| score | faces hidden | hidden far from any face | of the profile, at worst |")
+    print("|---|---|---|---|")
+    for score in scores:
+        analyzer = Analyzer(answers=["box"], min_score=score)
+        shares = judged(mien_masks(analyzer, wider.paths), wider)
+        print(f"| {score} | {shares} | {min(profile_shares(analyzer, video)):.1%} |", flush=True)
+
+
+def race(wider, video, deface):
     with tempfile.TemporaryDirectory() as name:
         photos, notes = Path(name, "photos"), Path(name, "boxes.json")
         photos.mkdir()
@@ -147,30 +157,44 @@ def main():
             link.symlink_to(Path(path).absolute())
         seconds = {
             "Mien": cpu_seconds(sys.executable, "-m", "mien", "blur", photos, "-o", f"{name}/out"),
-            "deface": cpu_seconds(arguments.deface, "-c", DEFACE, photos, notes),
+            "deface": cpu_seconds(deface, "-c", DEFACE, photos, notes),
         }
         ellipses = json.loads(notes.read_text())
 
-    judged = {"Mien": [], "deface": []}
-    for link, path, rows in zip(links, wider.paths, wider.labels["boxes"].values, strict=True):
-        with analyzer.opened(str(path)) as picture:
-            boxes, size = boxes_of(FaceSearch(analyzer).describe(picture)), picture.size
-        judged["Mien"].append(judge(mien_mask(boxes, size), rows))
-        judged["deface"].append(judge(deface_mask(ellipses[str(link)], size), rows))
-
-    faces = sum(len(hidden) for hidden, _ in judged["Mien"])
-    print(f"{len(wider)} pictures of the split {arguments.split}, with {faces} faces that count\n")
+    analyzer = Analyzer(answers=["box"], min_score=BLUR_MIN_SCORE)
+    pairs = zip(links, wider.paths, strict=True)
+    masks = {
+        "Mien": mien_masks(analyzer, wider.paths),
+        "deface": (deface_mask(ellipses[str(link)], Image.open(path).size) for link, path in pairs),
+    }
     print("| | faces hidden | hidden far from any face | CPU a picture | over deface's |")
     print("|---|---|---|---|---|")
-    for tool, pictures in judged.items():
-        hidden, far = zip(*pictures, strict=True)
-        shares = f"{sum(map(sum, hidden)) / faces:.1%} | {np.mean(far):.2%}"
-        times = (
-            f"{1000 * seconds[tool] / len(wider):.0f} ms | {seconds[tool] / seconds['deface']:.2f}"
-        )
-        print(f"| {tool} | {shares} | {times} |")
-    shares = profile_shares(analyzer, arguments.data / "videos" / "cuts_and_profiles.mp4")
-    print(f"\nOf the large profile, Mien hides {min(shares):.1%} in the worst of frames 70 to 81.")
+    for tool, took in seconds.items():
+        times = f"{1000 * took / len(wider):.0f} ms | {took / seconds['deface']:.2f}"
+        print(f"| {tool} | {judged(masks[tool], wider)} | {times} |")
+    worst = min(profile_shares(analyzer, video))
+    print(f"\nOf the large profile, Mien hides {worst:.1%} in the worst of frames 70 to 81.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds the data sets")
+    against = parser.add_mutually_exclusive_group(required=True)
+    against.add_argument("--deface", help="the Python that has deface")
+    against.add_argument("--scores", type=float, nargs="+", help="values of --min-score to try")
+    parser.add_argument("--split", choices=["val", "test"], default="test")
+    parser.add_argument("--count", type=int, default=300, help="pictures, taken evenly")
+    arguments = parser.parse_args()
+    if arguments.scores and arguments.split != "val":
+        parser.error("choose a score with --split val")
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    wider = read_dataset(arguments.data / "wider_face").split(arguments.split)
+    wider, video = wider.spread(arguments.count), arguments.data / "videos/cuts_and_profiles.mp4"
+    print(f"{len(wider)} pictures of the split {arguments.split}\n")
+    if arguments.scores:
+        sweep(wider, video, arguments.scores)
+    else:
+        race(wider, video, arguments.deface)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@ import shutil
 import subprocess
 import sys
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 from filming import film, scene
 from helpers import ASTRONAUT, ROOT, read_csv
@@ -15,6 +15,8 @@ def test_the_recipes_run(tmp_path, monkeypatch, astronaut):
     scene(astronaut, (9, 9), (200, 99)).save(tmp_path / "photos" / "pair.jpg")
     scene(astronaut).save(tmp_path / "photos" / "room.jpg")
     film(tmp_path / "talk.mp4", [scene(astronaut, (9, 9))] * 8, rate=5)
+    shutil.copy(ASTRONAUT, tmp_path / "ana.jpg")
+    ImageOps.mirror(astronaut).point(lambda level: level * 0.7).save(tmp_path / "ben.jpg")
     monkeypatch.chdir(tmp_path)
     names = {}
     page = (ROOT / "docs" / "recipes.md").read_text()
@@ -33,3 +35,6 @@ def test_the_recipes_run(tmp_path, monkeypatch, astronaut):
     assert [Image.open(row["crop"]).size for row in read_csv("crops.csv")] == [(112, 112)] * 3
     assert len(names["coco"].anns) == 3
     assert list(names["seconds"].index) == [(1, 0), (1, 1)]
+    luminances = [float(row["luminance"]) for row in read_csv("continuum/morph.csv")]
+    assert len(luminances) == 5
+    assert max(luminances) - min(luminances) < 0.5

@@ -1,6 +1,8 @@
 """The search for faces to hide. Here a missed face does harm, and a false one hardly any."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -8,6 +10,7 @@ from PIL import Image
 from mien.analysis.analyzer import Analyzer
 from mien.analysis.detections import Detections
 from mien.analysis.settings import BLUR_MIN_SCORE, MAX_SIDE
+from mien.analysis.stream import Item, Stream
 from mien.drawing.hiding import check_style, hide
 from mien.geometry import Array, box_sizes
 from mien.media.limits import MAX_PIXELS
@@ -27,8 +30,21 @@ class FaceSearch:
     """Joins the usual search, so that nothing which it finds is lost, with a finer one."""
 
     def __init__(self, analyzer: Analyzer) -> None:
-        self._detector = analyzer.detector
+        self._detector, self._max_pixels = analyzer.detector, analyzer.max_pixels
         self._settings = replace(analyzer.settings, min_face=0)
+
+    def stream(
+        self, threads: int, while_open: Callable[[Item, Picture, Result], Any] | None = None
+    ) -> Stream[Item]:
+        """It searches every frame of a video, and keeps a face that shows in only one."""
+        return Stream(
+            self.describe,
+            self._settings,
+            self._max_pixels,
+            threads,
+            while_open=while_open,
+            keep_flickers=True,
+        )
 
     def describe(self, picture: Picture) -> Result:
         """Each face has only its box and score."""

@@ -10,7 +10,7 @@ from PIL import Image
 from mien.analysis.analyzer import Analyzer
 from mien.analysis.blurring import FaceSearch, boxes_of
 from mien.analysis.bridging import Bridges
-from mien.analysis.stream import Step, Stream
+from mien.analysis.stream import Step
 from mien.batch.blur.doubts import Doubts
 from mien.batch.blur.mirror import Mirror
 from mien.batch.entry import Entry, Input
@@ -43,15 +43,7 @@ class BlurJob:
         }
 
     def entries(self, items: Iterable[Input]) -> Generator[tuple[Input, Entry], None, None]:
-        analyzer = self.analyzer
-        stream = Stream(
-            FaceSearch(analyzer).describe,
-            analyzer.settings,
-            analyzer.max_pixels,
-            analyzer.threads,
-            while_open=self._picture_entry,
-            keep_flickers=True,
-        )
+        stream = FaceSearch(self.analyzer).stream(self.analyzer.threads, self._picture_entry)
         with closing(stream.steps(items)) as steps:
             for step in steps:
                 if step.item.is_video:

@@ -73,7 +73,7 @@ def write_review(
 
 def _figure(file: Blurred, start: Path) -> str:
     faces, unsure = file.notes["faces"], file.notes["unsure"]
-    counts = f"{faces} hidden, {unsure} unsure" if faces else "no face found"
+    counts = f"{faces} hidden, {unsure} of them unsure" if faces else "no face found"
     counts = f"in a frame, up to {counts}" if faces and file.is_video else counts
     link = quote(os.fsencode(Path(os.path.relpath(file.path, start)).as_posix()))
     try:
