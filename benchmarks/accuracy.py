@@ -1,114 +1,182 @@
 """The shipped networks' accuracy on test data, through the whole pipeline, as Markdown.
 
-python benchmarks/accuracy.py DATA
+python benchmarks/accuracy.py DATA [--split val] [--only SET ...]
 """
 
 import argparse
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
-from mien import EXPRESSIONS, Analyzer
-from mien.datasets import read_dataset
-from mien.datasets.describing import describe_dataset
+from mien import Analyzer
+from mien.datasets.wider_face import OCCLUSION, SUBSETS
 from mien.evaluation import layout
 from mien.evaluation.audit import MEAN
 from mien.evaluation.evaluate import evaluate
-from mien.recipes.workspace import Workspace
+from mien.geometry import box_sizes, intersections, overlaps
+from mien.recipes.workspace import read_set
+
+ADULT = 20
 
 
-def row(measure, audit, label, name):
-    scores = audit.labels[label]
+def row(measure, scores, name):
     value, interval = layout.cell(name, scores.figures[name])
     print(f"| {measure} | {value} | {interval} | {scores.count:,} |", flush=True)
 
 
+def share_row(measure, outcomes):
+    print(f"| {measure} | {np.mean(outcomes):.1%} | | {len(outcomes):,} |", flush=True)
+
+
 def found_row(audit):
-    total = audit.evaluated + sum(item.missed for item in audit.left_out)
-    print(f"| a face found, {audit.data} | {audit.evaluated / total:.2%} | | {total:,} |")
+    missed = sum(item.missed for item in audit.left_out)
+    share_row(f"{audit.data}, a face found", [True] * audit.evaluated + [False] * missed)
 
 
-def false_face_row(paths):
-    if paths:
-        fooled = np.mean([bool(result.faces) for result in Analyzer().analyze_many(paths)])
-        print(f"| pictures with no face in which one is found | {fooled:.1%} | | {len(paths)} |")
-
-
-def transfer_rows(celeba):
-    """Whether expression and age, learnt on other sets, hold on CelebA's pictures."""
-    happiness = EXPRESSIONS.index("happiness")
-    found = describe_dataset(
-        celeba, Analyzer(), lambda _, said: (said.expression[0, happiness], -said.age[0, 0])
-    )
-    measures = {"smiling": "happiness", "young": "age"}
-    for (label, answer), scores in zip(measures.items(), np.transpose(found.taken), strict=True):
-        area = roc_auc_score(celeba.labels[label].values[found.rows], scores)
-        print(f"| CelebA, AUC of {answer} for `{label}` | {area:.3f} | | {len(scores):,} |")
-
-
-def group_table(audit, adults):
-    print(
-        "\n| group | faces | missed | age error, years | inside the interval | sex | sex, adults |"
-    )
-    print("|---|---|---|---|---|---|---|")
-    for column, breakdown in audit.by.items():
+def group_table(audit, figures):
+    """`figures` has a label and the name of one of its figures under each heading."""
+    lines = [f"| {audit.data} | faces | missed | {' | '.join(figures)} |"]
+    lines.append("|---" * (3 + len(figures)) + "|")
+    for breakdown in audit.by.values():
         for group, scores in breakdown.groups.items():
-            if "male" not in scores:
-                continue
-            grown = adults.by[column].groups.get(group) if column != "age_band" else None
-            figures = [
-                *scores["age"].figures.items(),
-                ("accuracy", scores["male"].figures["accuracy"]),
-            ]
-            figures += [("accuracy", grown["male"].figures["accuracy"])] if grown else []
-            cells = ["{} ({})".format(*layout.cell(*figure)) for figure in figures] + [""] * (
-                not grown
-            )
-            counts = f"{scores['age'].count:,} | {breakdown.missed.get(group, 0)}"
-            print(f"| {group} | {counts} | {' | '.join(cells)} |")
+            if all(label in scores for label, _ in figures.values()):
+                cells = [
+                    layout.cell(name, scores[label].figures[name])
+                    for label, name in figures.values()
+                ]
+                counts = f"{scores['age'].count:,} | {breakdown.missed.get(group, 0)}"
+                lines.append(
+                    f"| {group} | {counts} | {' | '.join(f'{a} ({b})' for a, b in cells)} |"
+                )
+    return "\n".join(lines)
+
+
+def found_by_default(dataset):
+    """Every marked box, and whether the default settings give one that overlaps it by half."""
+    results, found = Analyzer(answers=["box"]).analyze_many(dataset.paths), []
+    for result, true in zip(results, dataset.labels["boxes"].values, strict=True):
+        boxes = np.reshape([face.box for face in result.faces], (-1, 4))
+        found.append(overlaps(true[:, :4], boxes).max(axis=1, initial=0) >= 0.5)
+    return np.concatenate(dataset.labels["boxes"].values), np.concatenate(found)
+
+
+def wider_face(dataset):
+    scores = evaluate(dataset).labels["boxes"]
+    for name in scores.figures:
+        row(f"WIDER FACE AP, {name.removeprefix('ap_')}", scores, name)
+    true, found = found_by_default(dataset)
+    each = [boxes[:, :4] for boxes in dataset.labels["boxes"].values]
+    touching = np.concatenate([(intersections(b, b) > 0).sum(axis=1) > 1 for b in each])
+    # Only the test pictures have an easy list.
+    easy = (true[:, 4] == 1) & (true[:, 4 + SUBSETS.index("easy")] != 0) & (box_sizes(true) >= 60)
+    share_row("its easy faces of 60 pixels or more, found by default", found[easy])
+    share_row("those of them that touch another", found[easy & touching])
+
+
+def face_masks(dataset):
+    true, found = found_by_default(dataset)
+    masked = (true[:, OCCLUSION] == 2) & (box_sizes(true) >= 28)
+    share_row("masked faces of 28 pixels or more, found", found[masked])
+
+
+def backgrounds(dataset):
+    results = Analyzer(answers=["box"]).analyze_many(dataset.paths)
+    fooled = np.array([bool(result.faces) for result in results])
+    pets = np.array([Path(path).name.startswith("pet") for path in dataset.paths])
+    share_row("VOC pictures with no person in which a face is found", fooled[~pets])
+    share_row("the same for pictures of cats and dogs", fooled[pets])
+
+
+def celeba(dataset):
+    audit = evaluate(dataset)
+    found_row(audit)
+    row("CelebA, mean of 40 attributes", audit.labels[MEAN], "accuracy")
+    row("CelebA, majority baseline", audit.labels[MEAN], "majority_baseline")
+    row("CelebA, mean calibration error", audit.labels[MEAN], "calibration_error")
+    row("CelebA, sex", audit.labels["male"], "accuracy")
+
+
+def ferplus(dataset):
+    scores = evaluate(dataset).labels["expression"]
+    row("FER+ accuracy", scores, "accuracy")
+    row("FER+ accuracy by its official majority rule", scores, "majority_rule_accuracy")
+    row("FER+ mean recall per class", scores, "balanced_accuracy")
+    row("FER+ calibration error", scores, "calibration_error")
+    return "FER+ recall: " + ", ".join(f"{k} {v.value:.0%}" for k, v in scores.recall.items())
+
+
+def ibug_300w(dataset):
+    audit = evaluate(dataset)
+    found_row(audit)
+    row("300-W common NME", audit.labels["landmarks"], "nme")
+
+
+def aflw2000(dataset):
+    for yaw, scores in evaluate(dataset, by=["yaw"]).by["yaw"].groups.items():
+        row(
+            f"AFLW2000 at a yaw of {yaw}°, inner points within 8%",
+            scores["landmarks"],
+            "within_8_percent",
+        )
+
+
+def exact_ages(dataset):
+    by = [name for name in ("age_band", "sex", "ethnic_group") if name in dataset.groups]
+    audit = evaluate(dataset, by=by)
+    found_row(audit)
+    row(f"{audit.data}, sex", audit.labels["male"], "accuracy")
+    row(f"{audit.data}, age error in years", audit.labels["age"], "error_years")
+    row(f"{audit.data}, ages inside the 80% interval", audit.labels["age"], "interval_coverage")
+    figures = {
+        "age error, years": ("age", "error_years"),
+        "inside the interval": ("age", "interval_coverage"),
+        "sex": ("male", "accuracy"),
+    }
+    return group_table(audit, figures)
+
+
+def fairface(dataset):
+    audit = evaluate(dataset)
+    found_row(audit)
+    row("FairFace, sex", audit.labels["male"], "accuracy")
+    row("FairFace, calibration error of sex", audit.labels["male"], "calibration_error")
+    row("FairFace, age band", audit.labels["age"], "band_accuracy")
+    row(
+        "FairFace, children under ten called 18 or more",
+        audit.labels["age"],
+        "children_called_adults",
+    )
+    adults = dataset.take(dataset.labels["age"].values[:, 0] >= ADULT)
+    figures = {"sex": ("male", "accuracy"), "age band": ("age", "band_accuracy")}
+    return group_table(evaluate(adults, by=["sex+ethnic_group"]), figures)
+
+
+MEASURES = {
+    "wider_face": wider_face,
+    "face_masks": face_masks,
+    "backgrounds": backgrounds,
+    "fairface": fairface,
+    "all_age_faces": exact_ages,
+    "utkface": exact_ages,
+    "celeba": celeba,
+    "ferplus": ferplus,
+    "300w": ibug_300w,
+    "aflw2000": aflw2000,
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds the data sets")
     parser.add_argument("--split", default="test")
+    parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES)
     arguments = parser.parse_args()
-    wider, celeba, utkface, ferplus, ibug = (
-        read_dataset(arguments.data / name).split(arguments.split)
-        for name in ("wider_face", "celeba", "utkface", "ferplus", "300w")
-    )
-
-    print("| measure | result | 95% interval | pictures |\n|---|---|---|---|")
-    audit = evaluate(wider)
-    for name in audit.labels["boxes"].figures:
-        row(f"WIDER FACE AP, {name.removeprefix('ap_')}", audit, "boxes", name)
-    false_face_row(Workspace(arguments.data, Path()).backgrounds(arguments.split))
-    audit = evaluate(celeba)
-    found_row(audit)
-    row("CelebA, mean of 40 attributes", audit, MEAN, "accuracy")
-    row("CelebA, majority baseline", audit, MEAN, "majority_baseline")
-    row("CelebA, mean calibration error", audit, MEAN, "calibration_error")
-    row("CelebA, sex", audit, "male", "accuracy")
-    transfer_rows(celeba)
-    audit = evaluate(ferplus)
-    row("FER+ accuracy", audit, "expression", "accuracy")
-    row("FER+ mean recall per class", audit, "expression", "balanced_accuracy")
-    row("FER+ calibration error", audit, "expression", "calibration_error")
-    recall = {
-        name: f"{figure.value:.0%}" for name, figure in audit.labels["expression"].recall.items()
-    }
-    audit = evaluate(ibug)
-    found_row(audit)
-    row("300-W common NME", audit, "landmarks", "nme")
-    by = ["age_band", "sex", "ethnic_group"]
-    audit = evaluate(utkface, by=by)
-    found_row(audit)
-    row("UTKFace, sex", audit, "male", "accuracy")
-    row("UTKFace, age error in years", audit, "age", "error_years")
-    row("UTKFace, ages inside the 80% interval", audit, "age", "interval_coverage")
-    print("\nFER+ recall:", ", ".join(f"{name} {value}" for name, value in recall.items()))
-    group_table(audit, evaluate(utkface.take(utkface.labels["age"].values >= 18), by=by))
+    print("| measure | result | 95% interval | count |\n|---|---|---|---|")
+    details = [
+        MEASURES[name](read_set(arguments.data, name).split(arguments.split))
+        for name in arguments.only
+    ]
+    print("", *filter(None, details), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -72,8 +72,8 @@ def matching_score(model, paths, faces):
     return YUNET_SCORES[max(over - 1, 0)]
 
 
-def mien_job(threads):
-    analyzer = Analyzer(threads=threads)
+def mien_job(threads, answers=None):
+    analyzer = Analyzer(threads=threads, answers=answers)
     return lambda paths: sum(len(result.faces) for result in analyzer.analyze_many(paths))
 
 
@@ -96,11 +96,11 @@ def main():
     wider = read_dataset(arguments.data / "wider_face").split("test")
     pictures, cores = list(wider.spread(300).paths), os.sched_getaffinity(0)
 
-    print("| work | Mien | baseline | Mien's time over the baseline's |\n|---|---|---|---|")
+    print("| work | Mien | baseline | times as fast |\n|---|---|---|---|")
 
     def report(work, ours, baseline, theirs, count=1):
         times = f"{1000 * ours / count:.1f} ms | {baseline}: {1000 * theirs / count:.1f} ms"
-        print(f"| {work} | {times} | {ours / theirs:.2f} |", flush=True)
+        print(f"| {work} | {times} | {theirs / ours:.2f} |", flush=True)
 
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -112,7 +112,9 @@ def main():
             count = job(pictures) / len(pictures)
             baselines[f"YuNet at {score}, and EfficientNet-B0 on {count:.1f} faces"] = job
         work = f"a WIDER picture, {faces / len(pictures):.1f} faces, one core"
-        ours, *others = race([mien_job(1), *baselines.values()], pictures)
+        jobs = [mien_job(1), mien_job(1, ["box"]), *baselines.values()]
+        ours, boxes, *others = race(jobs, pictures)
+        report("a WIDER picture, boxes alone", boxes, "YuNet", others[0], len(pictures))
         for baseline, theirs in zip(baselines, others, strict=True):
             report(work, ours, baseline, theirs, len(pictures))
         photos = save_jpegs(wider, folder, 40)

@@ -10,10 +10,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
+from conditions import CONDITIONS
 from mien import Analyzer
 from mien.datasets import read_dataset
 from mien.evaluation.metrics import calibration_error, landmark_errors, single_top
 from mien.geometry import MIRRORED_68, to_complex, to_points
+from mien.parallel import ordered_map
 
 TILT = 20
 PHOTOS = 300
@@ -80,6 +82,36 @@ def steadiness(paths):
         print(f"| {name} | {len(rows) / count:.1%} | {cells} |", flush=True)
 
 
+def hard_conditions(dataset):
+    """A face is found when landmarks lie within 15% of the eye distance from the marked ones."""
+    analyzer = Analyzer()
+
+    def ages_under_each(row):
+        image = Image.open(dataset.paths[row]).convert("RGB")
+        width, marks = image.width, dataset.labels["landmarks"].values[row]
+        image.thumbnail((1024, 1024))
+        each = []
+        for change in CONDITIONS.values():
+            changed, moved = change(image, marks * image.width / width)
+            faces = analyzer.analyze(changed).faces
+            errors = [landmark_errors(np.array([f.landmarks]), moved[None])[0] for f in faces]
+            age = faces[np.argmin(errors)].age if min(errors, default=1) < 0.15 else None
+            each.append((age.years, age.low, age.high) if age else (np.nan,) * 3)
+        return each
+
+    ages = np.array(list(ordered_map(ages_under_each, range(len(dataset))))).transpose(1, 2, 0)
+    plain = ages[0, 0]
+    print("\n| condition | found | age moves by | interval holds the plain photo's age |")
+    print("|---" * 4 + "|")
+    for name, (years, low, high) in zip(CONDITIONS, ages, strict=True):
+        both = ~np.isnan(years - plain)
+        move, held = abs(years - plain)[both], ((low <= plain) & (plain <= high))[both]
+        print(
+            f"| {name} | {np.mean(~np.isnan(years)):.0%} | {move.mean():.1f} | {held.mean():.0%} |",
+            flush=True,
+        )
+
+
 def turn(face):
     """How much nearer the nose is to one side of the jaw than to the other."""
     left, nose, right = to_complex(np.array(face.landmarks))[[2, 30, 14]]
@@ -104,15 +136,15 @@ def described(dataset, width):
     return found | {"turned": (rows, [faces[row] for row in rows])}
 
 
-def honesty(stated, right):
-    """`stated` is the probability of each answer that was given."""
-    stated, right = np.ravel(stated), np.ravel(right)
-    error = calibration_error(right, stated, np.ones((1, len(right))))[0]
-    return f"{100 * stated.mean():.1f} / {100 * right.mean():.1f} / {100 * error:.1f}"
+def honesty(confidence, right):
+    """`confidence` is the probability of each answer that was given."""
+    confidence, right = np.ravel(confidence), np.ravel(right)
+    error = calibration_error(right, confidence, np.ones((1, len(right))))[0]
+    return f"{100 * confidence.mean():.1f} / {100 * right.mean():.1f} / {100 * error:.1f}"
 
 
-def yes_no_honesty(chances, true):
-    return honesty(np.maximum(chances, 1 - chances), (chances > 0.5) == true)
+def yes_no_honesty(probabilities, true):
+    return honesty(np.maximum(probabilities, 1 - probabilities), (probabilities > 0.5) == true)
 
 
 def on_celeba(labels, faces):
@@ -121,17 +153,21 @@ def on_celeba(labels, faces):
 
 
 def on_ferplus(labels, faces):
-    votes, said = labels["expression"].values, np.array([values(f.expression) for f in faces])
+    votes, predicted = labels["expression"].values, np.array([values(f.expression) for f in faces])
     rows = single_top(votes)
-    return [honesty(said[rows].max(axis=1), (said.argmax(axis=1) == votes.argmax(axis=1))[rows])]
+    return [
+        honesty(
+            predicted[rows].max(axis=1), (predicted.argmax(axis=1) == votes.argmax(axis=1))[rows]
+        )
+    ]
 
 
 def on_utkface(labels, faces):
     ages, male = labels["age"].values, labels["male"]
     low, high = np.array([(face.age.low, face.age.high) for face in faces]).T
-    chances = np.array([face.sex.male for face in faces])
+    probabilities = np.array([face.sex.male for face in faces])
     return [
-        yes_no_honesty(chances[male.known], male.values[male.known]),
+        yes_no_honesty(probabilities[male.known], male.values[male.known]),
         f"{(high - low).mean():.1f} / {100 * ((low <= ages) & (ages <= high)).mean():.1f}",
     ]
 
@@ -153,7 +189,9 @@ def main():
     parser.add_argument("data", type=Path, help="the folder that holds the data sets")
     parser.add_argument("--split", default="test")
     arguments = parser.parse_args()
-    steadiness(read_dataset(arguments.data / "300w").split(arguments.split).spread(PHOTOS).paths)
+    photos = read_dataset(arguments.data / "300w").split(arguments.split).spread(PHOTOS)
+    steadiness(photos.paths)
+    hard_conditions(photos)
     hard_faces(arguments.data, arguments.split)
 
 

@@ -9,22 +9,38 @@ if TYPE_CHECKING:
     from mien.analysis.analyzer import Analyzer, analyze
     from mien.analysis.blurring import blur
     from mien.analysis.live import LiveTracker
-    from mien.results import ATTRIBUTES, EXPRESSIONS, Age, Face, Probabilities, Result, Sex
+    from mien.results import (
+        ATTRIBUTES,
+        BLENDSHAPES,
+        EXPRESSIONS,
+        Age,
+        Eyes,
+        Face,
+        Pose,
+        Probabilities,
+        Quality,
+        Result,
+        Sex,
+    )
     from mien.tables.data_frame import to_pandas
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "ATTRIBUTES",
+    "BLENDSHAPES",
     "EXPRESSIONS",
     "Age",
     "Analyzer",
     "DatasetError",
+    "Eyes",
     "Face",
     "LiveTracker",
     "MienError",
     "ModelError",
     "PictureError",
+    "Pose",
     "Probabilities",
+    "Quality",
     "Result",
     "Sex",
     "UsageError",

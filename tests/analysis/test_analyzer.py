@@ -7,9 +7,9 @@ import pytest
 from PIL import Image, ImageFilter, ImageOps
 
 import mien
-from helpers import ASTRONAUT, assert_alike, encoded, overlap
+from helpers import ASTRONAUT, assert_alike, encoded, overlap, paint_mask
 from mien.analysis import describer
-from mien.geometry import MIRRORED_68
+from mien.geometry import MIRRORED_68, to_complex
 
 TIGHT = (178, 70, 272, 174)
 
@@ -22,6 +22,7 @@ def test_the_astronaut(face):
     assert face.attributes["smiling"] > 0.9 > 0.1 > face.attributes["eyeglasses"]
     assert face.expression["happiness"] > 0.9
     assert 25 < face.age.years < 50
+    assert face.sex.female > 0.9
 
 
 def test_the_answers_hang_together(face):
@@ -101,6 +102,38 @@ def test_a_tilted_head(astronaut, face, degrees):
     assert np.angle(eyes[1] / eyes[0], deg=True) == pytest.approx(degrees, abs=3)
     assert found.age.years == pytest.approx(face.age.years, abs=5)
     assert found.expression["happiness"] > 0.9
+
+
+@pytest.mark.parametrize("degrees", [90, 135, 180, 270])
+def test_a_face_is_read_whichever_way_up_it_is(astronaut, face, degrees):
+    (found,) = mien.analyze(astronaut.rotate(degrees, Image.BICUBIC)).faces
+    centre, turn = complex(256, 256), np.exp(1j * np.radians(degrees))
+    upright = (to_complex(np.array(found.landmarks)) - centre) * turn + centre
+    assert abs(upright - to_complex(np.array(face.landmarks))).mean() < 2.5
+    assert (face.pose.roll - found.pose.roll) % 360 == pytest.approx(degrees, abs=4)
+    assert (found.sex.likeliest, found.expression.likeliest) == ("female", "happiness")
+
+
+@pytest.mark.parametrize("size", [(12_000, 2_000), (1_080, 9_000)])
+def test_a_face_is_found_once_anywhere_in_a_long_picture(astronaut, face, size):
+    picture, along = Image.new("RGB", size, (90, 110, 100)), int(size[1] > size[0])
+    # One lies where two tiles meet.
+    corners = [
+        (place, 200)[:: -1 if along else 1]
+        for place in (0, size[along] // 2 - 225 + 105 * along, size[along] - 512)
+    ]
+    for corner in corners:
+        picture.paste(astronaut, corner)
+    found = sorted(mien.analyze(picture).faces, key=lambda one: one.box[along])
+    for one, corner in zip(found, corners, strict=True):
+        assert_alike(one, face, corner)
+
+
+def test_a_masked_face_is_found_with_its_landmarks_in_place(astronaut, face):
+    for seed in range(4):
+        (found,) = mien.analyze(paint_mask(astronaut, face, seed)).faces
+        assert np.linalg.norm(np.subtract(found.landmarks, face.landmarks), axis=1).mean() < 4
+        assert min(found.quality.wearing_mask, found.quality.occluded) > 0.8
 
 
 def test_a_mirror_image_gives_mirrored_landmarks(astronaut, face):

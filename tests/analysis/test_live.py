@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,12 +13,18 @@ from filming import analyzed, film, read, scene, tracks
 from helpers import ROOT, encoded
 
 
+def _from_the_left(result):
+    return replace(result, faces=sorted(result.faces, key=lambda face: face.box))
+
+
 def test_live_frames_get_the_tracks_of_their_file_at_once(tmp_path, astronaut):
     walk = [scene(astronaut, (9 + 4 * step, 9), (200, 99)) for step in range(8)]
     path = film(tmp_path / "a.mp4", [*walk, *[scene(astronaut, (200, 99), seed=1)] * 2])
     tracker = mien.Analyzer().tracker()
     live = [tracker.update(frame.image(), frame.time) for frame in read(path)[0]]
     filed = analyzed(path)
+    # The two heads are alike in size, so either may come first.
+    live, filed = ([_from_the_left(result) for result in results] for results in (live, filed))
     assert tracks(live) == tracks(filed)
     assert list(map(sorted, tracks(live))) == [[1, 2]] * 8 + [[3]] * 2
     assert [(r.frame, r.time) for r in live] == [(r.frame, r.time) for r in filed]

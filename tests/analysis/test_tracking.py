@@ -77,6 +77,21 @@ def test_jitter_goes_while_a_blink_and_a_jerk_stay():
         assert steadied(seen, seconds, now, 100) == pytest.approx(seen[now], abs=0.1)
 
 
+@pytest.mark.parametrize("depth", [0.2, 1, 4])
+def test_smoothing_leaves_the_eyelids_as_far_apart_as_they_were(depth):
+    seen = np.tile(FACE, (13, 1, 1))
+    seen[5:8, [37, 38, 43, 44], 1] += depth
+    steady = steadied(seen, np.arange(13) / 30, 6, 100)
+    upper, lower = [37, 38, 43, 44], [41, 40, 47, 46]
+    assert steady[lower] - steady[upper] == pytest.approx(seen[6, lower] - seen[6, upper])
+
+
+def test_a_roll_is_steadied_across_the_half_turn():
+    seen = np.array([[0, 0, 179.8 * (-1) ** step] for step in range(13)])
+    _, _, roll = smoothing.steadied(ANSWERS["pose"], seen, np.arange(13) / 30, 6, 100)
+    assert abs(roll) > 179.8
+
+
 def test_a_cut_is_told_from_a_swing_a_change_of_light_and_a_blank(astronaut):
     def glimpse(left, top=0, side=400):
         box = (left, top, left + side, top + side * 3 // 4)

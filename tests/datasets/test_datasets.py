@@ -101,6 +101,16 @@ def test_utkface_keeps_ethnic_group_out_of_the_labels(tmp_path):
     assert list(dataset.splits) == ["test", "val"]
 
 
+def test_utkface_takes_its_malformed_names(tmp_path):
+    names = [
+        "14_0_0_2017011022340900.jpg.chip.jpg",
+        "20_1_0_20170116174525125.jpg.chip.jpg.jpg",
+        "55_0_0_20170116232725357jpg.chip.jpg",
+    ]
+    labels = read_dataset(lay_out(tmp_path, dict.fromkeys(names))).labels
+    assert [label.values.tolist() for label in labels.values()] == [[14, 20, 55], [1, 0, 1]]
+
+
 def test_300w_points_start_at_one(tmp_path):
     points = "version: 1\nn_points: 68\n{\n" + "1 2\n" * 68 + "}\n"
     files = {"lfpw/testset/a.pts": points, "lfpw/testset/a.png": None}

@@ -9,7 +9,6 @@ from scipy.io import savemat
 import mien
 from helpers import ASTRONAUT, FIRST_FORMAT
 from mien.datasets import read_dataset
-from mien.evaluation.audit import MEAN
 from mien.evaluation.evaluate import evaluate
 from mien.methods.train import train
 
@@ -18,13 +17,13 @@ HOSTILE = "<img src=x onerror=alert(1)>"
 
 @pytest.fixture
 def labels(tmp_path, astronaut):
-    """Six smiling faces, of which the two in site b are labelled wrongly, and a wall."""
-    rows = ["path,Smiling,eyeglasses,expression,site,notes", f"wall.jpg,1,FALSE,happy,{HOSTILE},x"]
+    """Six smiling women, of whom the two in site b are labelled wrongly, and a wall."""
+    rows = ["path,Smiling,gender,expression,site,notes", f"wall.jpg,1,F,happy,{HOSTILE},x"]
     Image.new("RGB", (99, 99)).save(tmp_path / "wall.jpg")
     for index in range(6):
         astronaut.rotate(index).save(tmp_path / f"{HOSTILE}{index}.jpg")
         rows.append(
-            f"{HOSTILE}{index}.jpg,{int(index < 4)},FALSE,happy,{'a' if index < 4 else HOSTILE},x"
+            f"{HOSTILE}{index}.jpg,{int(index < 4)},F,happy,{'a' if index < 4 else HOSTILE},x"
         )
     (tmp_path / "labels.csv").write_text("\n".join(rows))
     return tmp_path / "labels.csv"
@@ -35,9 +34,7 @@ def test_figures_groups_and_misses(run, labels):
     accuracy = {
         name: scores["figures"]["accuracy"]["value"] for name, scores in audit["labels"].items()
     }
-    assert accuracy == pytest.approx(
-        {"smiling": 4 / 6, "eyeglasses": 1, "expression": 1, MEAN: 5 / 6}, abs=1e-4
-    )
+    assert accuracy == pytest.approx({"smiling": 4 / 6, "gender": 1, "expression": 1}, abs=1e-4)
     assert audit["left_out_counts"] == {"no face": 1}
     assert audit["by"]["site"]["groups"][HOSTILE]["smiling"]["figures"]["accuracy"]["value"] == 0
     # Two wrong faces against four right ones would happen by chance once in 15 times.
@@ -68,6 +65,9 @@ def test_aflw2000_counts_a_missed_face_against_its_group(tmp_path, astronaut, fa
         for name, scores in audit.by["yaw"].groups.items()
     } == {"0-30": 0.5, "60+": 0}
     assert audit.labels["landmarks"].figures["nme_inner"].value < 0.02
+    pose = audit.labels["pose"]
+    assert pose.count == 1
+    assert pose.figures["yaw_error"].value == pytest.approx(abs(face.pose.yaw - 5), abs=0.5)
 
 
 def test_an_unreadable_picture_is_counted_and_sets_the_status(run, labels):

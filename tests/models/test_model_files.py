@@ -7,6 +7,7 @@ import pytest
 
 import mien
 from helpers import ASTRONAUT, FIRST_FORMAT, ROOT, paint_mask
+from mien.evaluation.evaluate import evaluate
 from mien.methods import Head
 from mien.models.model import WEIGHTS, Model
 
@@ -31,6 +32,13 @@ def test_a_file_of_the_first_format_opens_whole(astronaut, face):
     assert model.calibrate(model.run(pixels[None]))["class"][0] == pytest.approx(
         [-0.601, 0.601], abs=0.01
     )
+
+
+def test_a_file_of_the_first_format_keeps_its_accuracy_on_todays_crops(masks):
+    audit = evaluate(masks / "others", FIRST_FORMAT)
+    assert audit.evaluated == 40
+    # Mien 0.2.0 gets RELEASED of these right.
+    assert audit.labels["class"].figures["accuracy"].value >= RELEASED
 
 
 def test_a_head_outlives_new_shipped_weights(run, astronaut, face, tmp_path, monkeypatch):

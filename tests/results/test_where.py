@@ -22,7 +22,7 @@ def holds(face):
         ("smiling > 0.8 and age < 70", True),
         ("smiling > .8 AND Age < 3", False),
         ("5_o_clock_shadow < 5e-1", True),
-        ("not (bald > 0.5 or eyeglasses > 0.5)", True),
+        ("not (male > 0.5 or eyeglasses > 0.5)", True),
         ("age < 3 and age < 4 or age > 5", True),
         ("10 < age < 20", False),
         ("(x2 - x1) / width > 0.1", True),

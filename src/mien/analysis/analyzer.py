@@ -12,7 +12,9 @@ from PIL import Image
 
 from mien.analysis.custom import load_custom_models
 from mien.analysis.describer import Describer
+from mien.analysis.detections import Detections
 from mien.analysis.detector import Detector
+from mien.analysis.landmark_tracking import LandmarkTracker
 from mien.analysis.settings import MIN_FACE, MIN_SCORE, Settings
 from mien.analysis.stream import Item, Stream
 from mien.errors import PictureError, UsageError, alternatives
@@ -97,8 +99,10 @@ class Analyzer:
         # A user's model needs the face network's landmarks to place its crop.
         needed = [ANSWERS[name].network for name in self.answers] + ["face"] * bool(self.custom)
         last = max(map(_NETWORKS.index, needed))
-        self.networks: list[Model] = [shipped(name) for name in _NETWORKS[: last + 1]]
-        self.detector = Detector(self.networks[0])
+        self._describes = last > 0
+        # The face network checks doubtful detections even where it describes none.
+        self.networks: list[Model] = [shipped(name) for name in _NETWORKS[: max(last, 1) + 1]]
+        self.detector = Detector(*self.networks[:2])
 
     def __getstate__(self) -> dict[str, Any]:
         return self.arguments
@@ -123,7 +127,7 @@ class Analyzer:
         """A new tracker, whose `update` describes a camera's frames one by one."""
         from mien.analysis.live import LiveTracker
 
-        return LiveTracker(self.opened, self.describe)
+        return LiveTracker(self.opened, self._landmark_tracker())
 
     @contextmanager
     def opened(self, source: Source) -> Iterator[Picture]:
@@ -154,15 +158,29 @@ class Analyzer:
         while_open: Callable[[Item, Picture, Result], Any] | None = None,
     ) -> Stream[Item]:
         """What `analyze_many` is built on, for work that needs each picture's or frame's pixels."""
-        return Stream(self.describe, self.settings, self.max_pixels, threads, base, while_open)
+        tracker = self._landmark_tracker()
+        return Stream(
+            self.describe,
+            self.settings,
+            self.max_pixels,
+            threads,
+            base,
+            while_open,
+            tracker=tracker,
+        )
 
     def describe(self, picture: Picture) -> Result:
         """Describe an open picture."""
-        detections = self.detector.detect(picture, self.settings)
+        return self._result(picture, self.detector.detect(picture, self.settings))
+
+    def _landmark_tracker(self) -> LandmarkTracker:
+        return LandmarkTracker(self.detector, shipped("face"), self.settings, self._result)
+
+    def _result(self, picture: Picture, detections: Detections) -> Result:
         faces: list[dict[str, Any]] = [{"custom": {}} for _ in range(len(detections))]
         description = None
-        if faces and self.networks[1:]:
-            description = self.describer.describe(picture, detections.points)
+        if faces and self._describes:
+            description = self.describer.describe(picture, detections)
             for model in self.custom:
                 rows = np.hstack(list(model.predict(picture, description).values())).round(4)
                 for face, row in zip(faces, rows.tolist(), strict=True):

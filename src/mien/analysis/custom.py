@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mien.analysis.describer import Description, run_on
+from mien.analysis.alignment import run_on
+from mien.analysis.describer import Description
 from mien.errors import ModelError, UsageError
 from mien.geometry import Array
 from mien.media.picture import Picture

@@ -1,72 +1,102 @@
 """Running the face and portrait networks on the faces of a picture."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from mien.geometry import Array, face_frames, five_points
-from mien.media.crop import fine_enough
+from mien.analysis.alignment import run_on, with_alignment
+from mien.analysis.detections import Detections
+from mien.analysis.picture_quality import sharpness_and_brightness
+from mien.geometry import Array
 from mien.media.picture import Picture
 from mien.models.model import Model
 from mien.models.probability import age_estimates, sigmoid, softmax
-from mien.results import ATTRIBUTES
+from mien.pose import pose_of, turned
+from mien.results.values import ATTRIBUTES, BLENDSHAPES
 
 MALE = ATTRIBUTES.index("male")
 # Chosen on validation faces.
 _FACE_NETWORK_SHARES = {"expression": 0.7, "age": 0.5}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Description:
-    """One row a face. `age` is years, low and high.
+    """The networks' calibrated logits, from which each answer is worked out when it is asked for.
 
-    `frames` and `features` serve other models: the first by the name of the points that it comes
-    from, and the second by its network.
+    An answer has one row a face, in the order of its keys. `frames` and `features` serve other
+    models: the first by the name of the points that it comes from, and the second by its network.
     """
 
+    picture: Picture
     landmarks: Array
-    attributes: Array
-    expression: Array
-    age: Array
+    close: dict[str, Array]
+    wide: dict[str, Array]
     frames: dict[str, Array]
     features: dict[Model, Array]
 
+    @cached_property
+    def attributes(self) -> Array:
+        logits = self.wide["attributes"].copy()
+        logits[:, MALE] = (logits[:, MALE] + self.close["sex"][:, 0]) / 2
+        return sigmoid(logits)
+
+    @property
+    def expression(self) -> Array:
+        return self._joint("expression")
+
+    @property
+    def age(self) -> Array:
+        return age_estimates(self._joint("age"))
+
+    @property
+    def pose(self) -> Array:
+        axes = self.close["axes"].reshape(-1, 3, 2)
+        return pose_of(turned(axes, self.frames["detector"][:, 1, None].conj()))
+
+    @property
+    def eyes(self) -> Array:
+        each = sigmoid(self.close["eyes"])
+        # Eyes nearly always shut together, so a product would count one doubt twice.
+        return np.c_[each.min(axis=1), each]
+
+    @property
+    def quality(self) -> Array:
+        measured = sharpness_and_brightness(self.picture, self.landmarks)
+        judged = [self.close[name] for name in ("occluded", "wearing_mask", "landmark_score")]
+        return np.hstack([measured, sigmoid(np.hstack(judged))])
+
+    @property
+    def blendshapes(self) -> Array:
+        return sigmoid(self.close["blendshapes"])
+
+    def _joint(self, name: str) -> Array:
+        """One network sees more detail and the other the hair, so their mean beats either."""
+        share = _FACE_NETWORK_SHARES[name]
+        return softmax(share * self.close[name] + (1 - share) * self.wide[name])
+
 
 class Describer:
-    """Without the portrait network, it leaves `attributes`, `expression` and `age` empty."""
+    """Without the portrait network, it gives no `attributes`, `expression` or `age`."""
 
     def __init__(self, face: Model, portrait: Model | None) -> None:
         self.face = face
         self.portrait = portrait
+        (head,) = (head for head in face.card.heads if head.name == "blendshapes")
+        self._blendshapes = [head.labels.index(name) for name in BLENDSHAPES]
 
-    def describe(self, picture: Picture, points: Array) -> Description:
-        """Describe the faces that have these five points."""
-        rough, crop = face_frames(points), self.face.crop
-        face = run_on(self.face, picture, rough)
-        landmarks = crop.to_picture(face["landmarks"] * (crop.width, crop.height), rough)
-        level = face_frames(five_points(landmarks))
-        frames, features = {"detector": rough, "landmarks": level}, {self.face: face["features"]}
-        if self.portrait is None:
-            empty = np.empty((len(points), 0))
-            return Description(landmarks, empty, empty, empty, frames, features)
-        portrait = run_on(self.portrait, picture, level)
-        close, wide = self.face.calibrate(face), self.portrait.calibrate(portrait)
-        # One network sees more detail and the other the hair, so their mean beats either.
-        attributes = wide["attributes"]
-        attributes[:, MALE] = (attributes[:, MALE] + close["sex"][:, 0]) / 2
-        expression, age = (
-            softmax(share * close[name] + (1 - share) * wide[name])
-            for name, share in _FACE_NETWORK_SHARES.items()
+    def describe(self, picture: Picture, detections: Detections) -> Description:
+        faces = with_alignment(detections, self.face, picture).aligned
+        assert faces is not None
+        landmarks, level, rough, face_features = (
+            np.array([getattr(face, name) for face in faces])
+            for name in ("landmarks", "frame", "crop_frame", "features")
         )
-        return Description(
-            landmarks=landmarks,
-            attributes=sigmoid(attributes),
-            expression=expression,
-            age=age_estimates(age),
-            frames=frames,
-            features=features | {self.portrait: portrait["features"]},
-        )
-
-
-def run_on(model: Model, picture: Picture, frames: Array) -> dict[str, Array]:
-    return model.run_on(*fine_enough(picture, frames, model.crop))
+        close = {name: np.array([face.logits[name] for face in faces]) for name in faces[0].logits}
+        close["blendshapes"] = close["blendshapes"][:, self._blendshapes]
+        wide, features = {}, {self.face: face_features}
+        if self.portrait:
+            outputs = run_on(self.portrait, picture, level)
+            wide, features[self.portrait] = self.portrait.calibrate(outputs), outputs["features"]
+        frames = {"detector": rough, "landmarks": level}
+        return Description(picture, landmarks, close, wide, frames, features)

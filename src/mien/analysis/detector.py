@@ -1,4 +1,4 @@
-"""Finding the faces of a picture, from specks to one that fills the frame."""
+"""Detecting the faces of a picture, from specks to one that fills the frame."""
 
 from math import inf
 
@@ -7,18 +7,17 @@ from PIL import Image
 
 from mien.analysis.detections import Detections, decode
 from mien.analysis.settings import Settings
-from mien.geometry import Array, box_areas, box_sizes, cells
+from mien.analysis.verification import least_promising_score, verified
+from mien.analysis.working_size import LEAST_SIDE, Window, resized, tiles, working_side
+from mien.geometry import Array, box_areas, box_centres, box_sizes, cells
 from mien.media.colour import in_srgb
 from mien.media.picture import Picture
 from mien.models.model import Model
-
-WORKING_SIDE = 640
 
 # The network knows faces up to about 260 pixels. Larger ones are found at a quarter of the size.
 _LARGEST_FACE = 260
 _LEAST_COARSE_FACE = 36
 _SMALL_SIDE = 200
-_LEAST_SIDE = 96
 # Faces this small are at the edge of what it sees, so they hint at more that it missed.
 _TINY_FACE = 20
 # Each finer look costs four times the last, and so needs a surer hint.
@@ -33,50 +32,53 @@ _TIGHT_CROP = np.array(
 
 
 class Detector:
-    def __init__(self, model: Model) -> None:
+    """With the face network as `verifier`, doubtful detections get a second opinion."""
+
+    def __init__(self, model: Model, verifier: Model | None = None) -> None:
         self.model = model
+        self.verifier = verifier
         (head,) = model.card.heads
         self._scale, self._bias = head.scale[0], head.bias[0]
 
     def detect(self, picture: Picture, settings: Settings) -> Detections:
         """The faces of a picture, largest first, with their boxes cut at its edges."""
         if settings.cropped:
-            found = self._detect_one(picture)
-        else:
-            found = self._search(picture, settings.min_score, settings.max_side)
-        found.shapes[:, :2] = found.shapes[:, :2].clip(0, picture.size)
-        areas = box_areas(found.boxes)
-        kept = ((box_sizes(found.boxes) >= settings.min_face) & (areas > 0)) | settings.cropped
-        return found[kept][np.argsort(-areas[kept], kind="stable")]
+            return self._detect_one(picture).within(picture.size)
+        floor = least_promising_score(settings.min_score) if self.verifier else settings.min_score
+        faces = self._search(picture, floor, settings.max_side).within(picture.size)
+        faces = faces[(box_sizes(faces.boxes) >= settings.min_face) & (box_areas(faces.boxes) > 0)]
+        if self.verifier:
+            faces = verified(faces, self.verifier, picture)
+            faces = faces[faces.scores >= settings.min_score]
+        return faces.largest_first()
 
     def _search(self, picture: Picture, min_score: float, max_side: int | None) -> Detections:
         """The faces, best first. With no `max_side`, it looks closer where faces are tiny."""
-        longest = max(picture.size)
-        side = max(min(longest, max_side or WORKING_SIDE), min(_LEAST_SIDE, max_side or inf))
+        longest, side = max(picture.size), working_side(picture.size, max_side)
         floor = min(min_score, *_HINT_SCORES)
-        image = _resized(picture, side)
-        found = self._look(image, picture.size, floor, most=_LARGEST_FACE)
+        image = resized(picture, side)
+        candidates = self._look(image, picture.size, floor, most=_LARGEST_FACE)
         while min(image.size) > _SMALL_SIDE:
-            image = image.reduce(4 if max(image.size) > 4 * _LEAST_SIDE else 2)
+            image = image.reduce(4 if max(image.size) > 4 * LEAST_SIDE else 2)
             coarse = self._look(image, picture.size, floor, _LEAST_COARSE_FACE, _LARGEST_FACE)
-            found = Detections.join([found, coarse])
+            candidates = Detections.join([candidates, coarse])
         for hint_score in () if max_side else _HINT_SCORES:
-            tiny = box_sizes(found.boxes) < _TINY_FACE * longest / side
-            hinted = (found.scores[tiny] > hint_score).any()
+            tiny = box_sizes(candidates.boxes) < _TINY_FACE * longest / side
+            hinted = (candidates.scores[tiny] > hint_score).any()
             if not hinted or longest < _LEAST_REDUCTION_TO_REFINE * side:
                 break
             side *= 2
-            fine = self._look(_resized(picture, side), picture.size, floor, most=4 * _TINY_FACE)
-            found = Detections.join([found[~tiny], fine])
-        return found.merged(min_score)
+            fine = self._look(resized(picture, side), picture.size, floor, most=4 * _TINY_FACE)
+            candidates = Detections.join([candidates[~tiny], fine])
+        return candidates.merged(min_score)
 
     def _detect_one(self, picture: Picture) -> Detections:
         """The face of a crop. Where none is seen, the whole crop, with a score of 0."""
-        side = min(max(*picture.size, _LEAST_SIDE), _CROPPED_SIDE)
-        found = self._look(_resized(picture, side), picture.size, _CROPPED_SCORE).merged()
-        if not len(found):
+        side = min(max(*picture.size, LEAST_SIDE), _CROPPED_SIDE)
+        faces = self._look(resized(picture, side), picture.size, _CROPPED_SCORE).merged()
+        if not len(faces):
             return Detections(np.zeros(1), _TIGHT_CROP[None] * picture.size)
-        return found[found.prominence(*picture.size).argmax(axis=0, keepdims=True)]
+        return faces[faces.prominence(*picture.size).argmax(axis=0, keepdims=True)]
 
     def _look(
         self,
@@ -87,42 +89,24 @@ class Detector:
         most: float = inf,
     ) -> Detections:
         """Candidates of `least` to `most` pixels in `image`, in the pixels of the whole picture."""
+        parts, image = [], in_srgb(image)
+        for window, core in tiles(image.size):
+            candidates = self._run(image, window, min_score)
+            sizes, centres = box_sizes(candidates.boxes), box_centres(candidates.boxes)
+            inside = ((centres >= core[:2]) & (centres < core[2:])).all(axis=1)
+            parts.append(candidates[inside & (sizes >= least) & (sizes <= most)])
+        return Detections.join(parts).moved(np.divide(whole, image.size))
+
+    def _run(self, image: Image.Image, window: Window, min_score: float) -> Detections:
         # A face that fills a small picture needs room around it.
         margin = 8 if min(image.size) <= _SMALL_SIDE else 0
-        width, height = ((side + 2 * margin + 31) // 32 * 32 for side in image.size)
-        left, top = (width - image.width) // 2, (height - image.height) // 2
-        canvas = in_srgb(image).crop((-left, -top, width - left, height - top))
+        across, down = window[2] - window[0], window[3] - window[1]
+        width, height = ((side + 2 * margin + 31) // 32 * 32 for side in (across, down))
+        left, top = window[0] - (width - across) // 2, window[1] - (height - down) // 2
+        canvas = image.crop((left, top, left + width, top + height))
         (outputs,) = self.model.run(as_rgbx(canvas))["cells"]
         outputs[0] = outputs[0] * self._scale + self._bias
-        found = decode(outputs, cells(width, height), min_score)
-        sizes = box_sizes(found.boxes)
-        found = found[(sizes >= least) & (sizes <= most)]
-        return found.moved(np.divide(whole, image.size), np.array([-left, -top]))
-
-
-def _resized(picture: Picture, side: float) -> Image.Image:
-    """The picture with its longer side at `side`, still in its own colours."""
-    reduction = max(picture.size) / side
-    width, height = (max(round(length / reduction), 1) for length in picture.size)
-    # A JPEG decodes at a half nearly as fast as at a quarter, which often saves decoding it again.
-    image, factor = picture.stored_view(max(reduction / 2, min(reduction, 2)))
-    if (blocks := int(reduction / factor / 2)) > 1:
-        image, factor = image.reduce(blocks), factor * blocks
-    # A reduced picture's last row and column stand for fewer pixels than the others.
-    box = (0, 0, picture.size[0] / factor, picture.size[1] / factor)
-    if reduction <= factor:
-        return image.resize((width, height), Image.Resampling.BILINEAR, box)
-    # The mean of two or four samples a pixel takes a fraction of the time of Pillow's filters.
-    if reduction >= 2 * factor:
-        return image.resize((2 * width, 2 * height), Image.Resampling.NEAREST, box).reduce(2)
-    across, down = box[2] / width, box[3] / height
-    first, second = (
-        image.transform(
-            (width, height), Image.Transform.AFFINE, (across, 0, across * way, 0, down, down * way)
-        )
-        for way in (-0.25, 0.25)
-    )
-    return Image.blend(first, second, 0.5)
+        return decode(outputs, cells(width, height), min_score).moved(1, np.array([left, top]))
 
 
 def as_rgbx(image: Image.Image) -> Array:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from mien.analysis.detections import Detections
+from mien.analysis.landmark_tracking import SEARCH_FRAMES, SEARCH_SECONDS, LandmarkTracker
 from mien.analysis.tracking import Tracker
 from mien.errors import UsageError
 from mien.geometry import Array
@@ -26,6 +28,7 @@ class _Frame(NamedTuple):
     number: int
     time: float
     shot: int
+    size: tuple[int, int]
 
 
 class LiveTracker:
@@ -34,13 +37,15 @@ class LiveTracker:
     def __init__(
         self,
         opened: Callable[[Source], AbstractContextManager[Picture]],
-        describe: Callable[[Picture], Result],
+        landmark_tracker: LandmarkTracker,
     ) -> None:
-        self._opened, self._describe = opened, describe
+        self._opened, self._landmark_tracker = opened, landmark_tracker
         # Only later frames could tell a flicker from a face that has just come into view.
         self._tracker: Tracker[_Frame] = Tracker(keep_flickers=True, ahead=0)
         self._shots = Shots()
         self._last: _Frame | None = None
+        self._searched: _Frame | None = None
+        self._detections: Detections | None = None
         self._started = monotonic()
         self._lock = Lock()
 
@@ -64,11 +69,29 @@ class LiveTracker:
                     f"time went back from {last.time} to {time}; each stream needs its own tracker"
                 )
             with self._opened(frame) as picture:
-                described = self._describe(picture)
                 shot = self._shots.see(_glimpse(picture))
-            self._last = _Frame(last.number + 1 if last else 0, time, shot)
-            ((_, result),) = self._tracker.add(self._last, described)
+                now = _Frame(last.number + 1 if last else 0, time, shot, picture.size)
+                detections = self._followed(picture, now)
+                if detections is None:
+                    detections, self._searched = self._landmark_tracker.search(picture), now
+                described = self._landmark_tracker.describe(picture, detections)
+            self._last, self._detections = now, detections
+            ((_, result),) = self._tracker.add(now, described)
             return result
+
+    def _followed(self, picture: Picture, now: _Frame) -> Detections | None:
+        """The last frame's faces, or None if it is time to search."""
+        tracker, searched, faces = self._landmark_tracker, self._searched, self._detections
+        if (
+            searched
+            and faces
+            and (searched.shot, searched.size) == (now.shot, now.size)
+            and now.number - searched.number < SEARCH_FRAMES
+            and now.time - searched.time < SEARCH_SECONDS
+            and tracker.can_follow(faces)
+        ):
+            return tracker.follow(picture, faces)
+        return None
 
 
 def _glimpse(picture: Picture) -> Array:

@@ -31,8 +31,12 @@ def sharpness_and_brightness(picture: Picture, landmarks: Array) -> Array:
     points = five_points(landmarks)
     points[~np.isfinite(points)] = 0
     frames = face_frames(points)
-    image, factor = picture.stored_view(np.abs(frames[:, 1]).min() / _JUDGED_WIDTH)
-    faces = zip((points[:, :2] / factor).tolist(), (frames / factor).tolist(), strict=True)
+    widths, every = np.abs(frames[:, 1]), points.reshape(-1, 2)
+    margin = max(_FACE_SPAN * widths.max() / 2, _LEAST_EYE_PIXELS)
+    box = [*every.min(axis=0) - margin, *every.max(axis=0) + margin]
+    image, factor, corner = picture.stored_part(box, widths.min() / _JUDGED_WIDTH)
+    points, frames = (points - (corner.real, corner.imag)) / factor, (frames - (corner, 0)) / factor
+    faces = zip(points[:, :2].tolist(), frames.tolist(), strict=True)
     for row, (eyes, (centre, axis)) in enumerate(faces):
         steepness = _steepness(_eye_patches(image, eyes, abs(axis)))
         values[row] = steepness, _brightness(image, centre, abs(axis))

@@ -20,10 +20,14 @@ def steadied(answer: Answer, seen: Array, seconds: Array, now: int, size: float)
     """Row `now` of an answer's numbers (frames, keys), `seen` at `seconds` on a face of `size`."""
     if not answer.smoothing or len(seen) < 3:
         return seen[now]
-    jitter, parts, period = answer.smoothing
+    jitter, parts, period, kept_gaps = answer.smoothing
     if isinstance(answer, Points):
         points = seen.reshape(len(seen), -1, 2)
-        return _fitted(points, seconds, now, jitter * max(size, 1), parts).ravel()
+        fitted = _fitted(points, seconds, now, jitter * max(size, 1), parts)
+        # A blink lasts a few frames, and any fit would make it shallower.
+        pairs = np.array(kept_gaps, int).reshape(-1, 2)
+        fitted[pairs] = points[now, pairs] + (fitted - points[now])[pairs].mean(1, keepdims=True)
+        return fitted.ravel()
     seen = np.unwrap(seen, period=period, axis=0) if period else seen
     # A fit can overshoot, and a probability must not.
     fitted = _fitted(seen[..., None], seconds, now, jitter, parts).ravel()
@@ -44,7 +48,7 @@ def _fitted(
     shares = np.linalg.solve(weighted @ powers + _RIDGE, weighted)[0]
     curve = (shares @ points.reshape(len(shares), -1)).reshape(points.shape[1:])
     rest = points[now] - curve
-    # A blink or a jerk of the head is kept whole.
+    # A jerk of the head is kept whole.
     starts = np.array(parts or range(len(rest)))
     sizes = np.diff(starts, append=len(rest))
     energy = np.add.reduceat((rest**2).sum(axis=1), starts) / sizes

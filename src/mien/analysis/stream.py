@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
+from mien.analysis.landmark_tracking import LandmarkTracker
 from mien.analysis.settings import Settings
 from mien.errors import cause_of
 from mien.media.finding import require_video
@@ -52,7 +53,8 @@ class Step(Generic[Item]):
 class Stream(Generic[Item]):
     """Threads share out pictures, or the frames of one video. Relative paths start at `base`.
 
-    `while_open` runs on those threads, for whatever else needs a picture's pixels.
+    `while_open` runs on those threads, for whatever else needs a picture's pixels. With a
+    `tracker`, few of a video's frames are searched; without, `describe` gets every one.
     """
 
     describe: Callable[[Picture], Result]
@@ -62,6 +64,7 @@ class Stream(Generic[Item]):
     base: str = ""
     while_open: Callable[[Item, Picture, Result], Any] | None = None
     keep_flickers: bool = False
+    tracker: LandmarkTracker | None = None
 
     def steps(self, items: Iterable[Item]) -> Generator[Step[Item], None, None]:
         """In the order of the items."""
@@ -92,7 +95,7 @@ class Stream(Generic[Item]):
 
             path, fps = os.path.join(self.base, name), self.settings.fps
             with Video(path, fps, self.threads, self.max_pixels) as video:
-                described = ordered_map(self._look, _frames(video), self.threads, _FRAMES_AHEAD)
+                described = self._described(_frames(video))
                 tracker: Tracker[Frame] = Tracker(self.keep_flickers or self.settings.cropped)
                 with closing(described):
                     for frame, result in tracker.follow(described):
@@ -101,6 +104,15 @@ class Stream(Generic[Item]):
         except Exception as error:
             cause = cause_of(error)
         yield Step(item, Result(name, error=cause))
+
+    def _described(
+        self, frames: Iterable["Frame"]
+    ) -> Generator[tuple["Frame", Result], None, None]:
+        if self.tracker:
+            from mien.analysis.keyframes import described_frames
+
+            return described_frames(frames, self.tracker, self.threads)
+        return ordered_map(self._look, frames, self.threads, _FRAMES_AHEAD)
 
     def _look(self, frame: "Frame") -> tuple["Frame", Result]:
         with frame.picture() as picture:

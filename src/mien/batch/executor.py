@@ -28,6 +28,7 @@ class Executor(ABC):
     """
 
     journal_path: Path | None = None
+    has_older_answers = False
 
     def __init__(self, job: Job) -> None:
         job.to.check()
@@ -78,7 +79,10 @@ class LocalExecutor(Executor):
             if self.journal_path:
                 from mien.batch.journal import Journal
 
-                journal = Journal(self.journal_path, header, worklist, self.job.to.resume)
+                journal = Journal(
+                    self.journal_path, header, worklist, self.job.to.resume, accept_older=True
+                )
+                self.has_older_answers = journal.is_older
                 self._journal = self._stack.enter_context(closing(journal))
                 self.done = worklist.count_done()
                 self.tally["earlier"] = worklist.count_done(reachable=True)

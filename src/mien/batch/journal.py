@@ -20,12 +20,27 @@ from mien.results import Result
 from mien.results.answers import Cell
 
 JOURNAL_FORMAT = 1
+# The networks of Mien 0.2.0.
+_OLDER_WEIGHTS = [
+    "39a059df66e6fd6a6979d0e617fda301d14edd0a9aebcaf533b9378a4b62d2dd",
+    "d73b188f3d1efdf86f38158553774bf9b0052259d2fc7e967a9ca16fe7e19aec",
+    "d3a64c25d507de569660214b59a8b8205b024d57c082425c4a5882cced74e12c",
+]
 
 
 class Journal:
+    """With `accept_older`, it also resumes a run of 0.2.0's weights, which `is_older`."""
+
     def __init__(
-        self, path: Path, settings: Mapping[str, Any], worklist: Worklist, resume: bool
+        self,
+        path: Path,
+        settings: Mapping[str, Any],
+        worklist: Worklist,
+        resume: bool,
+        accept_older: bool = False,
     ) -> None:
+        self.is_older = False
+        self._accept_older = accept_older
         self._path = path
         self._worklist = worklist
         self._first_frame: int | None = None
@@ -132,6 +147,9 @@ class Journal:
 
     def _check(self, line: bytes, header: Mapping[str, Any]) -> None:
         stored = _header(line, self._path)
+        self.is_older = self._accept_older and stored.get("weights") == _OLDER_WEIGHTS
+        if self.is_older:
+            stored["weights"] = header["weights"]
         changes = [
             name
             if name in ("weights", "models", "inputs")

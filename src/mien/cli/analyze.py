@@ -11,6 +11,7 @@ import click
 
 from mien.cli import INTERRUPTED
 from mien.cli.analyzer_options import (
+    answers_option,
     max_pixels_option,
     max_side_option,
     min_face_option,
@@ -24,7 +25,6 @@ from mien.drawing.crop_styles import FILE_FORMATS, USUAL_SIZES, Cropping
 from mien.errors import UsageError, needs_extra
 from mien.media.limits import MAX_PIXELS
 from mien.results import Result
-from mien.results.face import ANSWER_CHOICES, DEFAULT_ANSWERS
 
 
 @click.command()
@@ -55,12 +55,7 @@ from mien.results.face import ANSWER_CHOICES, DEFAULT_ANSWERS
 )
 @click.option("--xmp", is_flag=True, help="Write each picture's faces into a sidecar beside it.")
 @click.option("--where", metavar="EXPR", help='Keep only faces that match, as in "smiling > 0.8".')
-@click.option(
-    "--answers",
-    default=",".join(name for name in ANSWER_CHOICES if name in DEFAULT_ANSWERS),
-    metavar="NAMES",
-    help=f"Compute only these, of {', '.join(ANSWER_CHOICES)}.",
-)
+@answers_option
 @models_option
 @cropped_option
 @min_score_option
@@ -110,7 +105,7 @@ def analyze(
     resume: bool,
     overwrite: bool,
 ) -> None:
-    """Describe every face. Box, landmarks, 40 attributes, expression, age and sex."""
+    """Describe every face. Landmarks, attributes, expression, age, sex, pose, eyes, quality."""
     if not paths and files_from is None:
         raise UsageError("name a picture, a video or a folder, or pass --files-from")
     from mien.analysis.analyzer import Analyzer
@@ -145,6 +140,8 @@ def analyze(
     with Run(given, executor) as run:
         total, is_long = run.worklist.total, run.worklist.has_video or cluster
         position = (lambda: executor.done) if is_long else None
+        if executor.has_older_answers:
+            say("the rows that Mien 0.2.0 finished keep its answers; --overwrite makes them anew")
         if to.is_gallery and not where:
             _warn_of_a_full_gallery(total)
         try:

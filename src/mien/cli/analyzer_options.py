@@ -7,7 +7,14 @@ from typing import Any
 import click
 
 from mien.analysis.settings import MIN_FACE, MIN_SCORE
+from mien.results.face import ANSWER_CHOICES, DEFAULT_ANSWERS
 
+answers_option = click.option(
+    "--answers",
+    default=",".join(name for name in ANSWER_CHOICES if name in DEFAULT_ANSWERS),
+    metavar="NAMES",
+    help=f"Compute only these, of {', '.join(ANSWER_CHOICES)}.",
+)
 models_option = click.option(
     "--model",
     type=Path,

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from mien.cli.analyzer_options import (
+    answers_option,
     max_pixels_option,
     max_side_option,
     min_face_option,
@@ -40,6 +41,7 @@ _MAX_PIXELS = 202_000_000
     metavar="NAME",
     help="Also take requests for this host name, as a reverse proxy may send them. Repeatable.",
 )
+@answers_option
 @models_option
 @cropped_option
 @min_score_option
@@ -51,6 +53,7 @@ def serve(
     host: str,
     port: int,
     allow_host: tuple[str, ...],
+    answers: str,
     model: tuple[Path, ...],
     cropped: bool,
     min_score: float,
@@ -68,6 +71,7 @@ def serve(
 
     take_over_pillow()
     analyzer = Analyzer(
+        answers=answers,
         models=model,
         threads=threads,
         cropped=cropped,

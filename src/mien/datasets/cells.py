@@ -9,6 +9,7 @@ import numpy as np
 
 from mien.datasets.dataset import Label
 from mien.errors import DatasetError
+from mien.geometry import Array
 
 UNKNOWN = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null"}
 _YES_WORDS, _NO_WORDS = {"yes", "true"}, {"no", "false"}
@@ -17,6 +18,7 @@ YES_OR_NO = _YES | _NO
 _NUMBER = re.compile(r"[-+]?\d{1,20}(?:[.,]\d*)?(?:e[-+]\d\d)?")
 _MOST_CLASSES = 100
 _OLDEST = 130
+_FULL_TURN = 360
 # A number in no more of the rows than this, among 0 and 1, is a slip and not a class.
 _SLIP_SHARE = 0.05
 
@@ -75,6 +77,20 @@ def to_label(name: str, cells: Sequence[str], lines: Sequence[int]) -> Label:
     return Label("classes", shares, tuple(classes))
 
 
+def to_degrees(name: str, cells: Array, lines: Array) -> Array:
+    """Tidy cells as angles, or NaN. A column that mostly holds other things is all NaN."""
+    values = [value_of(cell.removesuffix("°")) for cell in cells]
+    strays = [row for row, value in enumerate(values) if value and not _is_angle(value)]
+    if len(strays) > sum(map(bool, values)) / 2:
+        return np.full(len(values), np.nan, np.float32)
+    if strays:
+        raise DatasetError(
+            f"column {name!r} has {cells[strays[0]]!r} in row {lines[strays[0]]}: the rest are "
+            "angles in degrees; correct it, or leave the cell empty"
+        )
+    return np.array([value or "nan" for value in values], np.float32)
+
+
 def unknown_note(name: str, cells: Sequence[str], lines: Sequence[int]) -> str:
     """Among classes, `NA` may have meant North America, so the user is told how it was read."""
     marks = [
@@ -86,6 +102,10 @@ def unknown_note(name: str, cells: Sequence[str], lines: Sequence[int]) -> str:
 
 def _is_age(value: str) -> bool:
     return bool(_NUMBER.fullmatch(value)) and 0 <= float(value) <= _OLDEST
+
+
+def _is_angle(value: str) -> bool:
+    return bool(_NUMBER.fullmatch(value)) and abs(float(value)) <= _FULL_TURN
 
 
 def _is_spoilt_yes_no(seen: set[str], values: Sequence[str]) -> bool:

@@ -74,7 +74,7 @@ def describe_dataset(
                 main = find_main_face(analyzer.detector, picture, dataset, row)
                 if isinstance(main, str):
                     return LeftOut(name, main)
-                description = analyzer.describer.describe(picture, main.points)
+                description = analyzer.describer.describe(picture, main)
                 return row, description.frames["landmarks"][0], take(picture, description)
         except PictureError as error:
             return LeftOut(name, UNREADABLE, str(error))

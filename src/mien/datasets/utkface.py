@@ -15,8 +15,9 @@ from mien.datasets.dataset import (
     picture_paths,
 )
 
-# A few names lack a field. Nothing says which, so only their age is read.
-_NAME = re.compile(r"(\d{1,3})_(?:([01])_([0-4])_|[\d_]+?)\d{17}.*\.jpg")
+# A few names lack a field. Nothing says which, so only their age is read. One date
+# lacks a digit.
+_NAME = re.compile(r"(\d{1,3})_(?:([01])_([0-4])_|[\d_]+?)\d{16,17}.*\.jpg")
 _ETHNIC_GROUPS = {"0": "White", "1": "Black", "2": "Asian", "3": "Indian", "4": "Other"}
 
 

@@ -1,6 +1,6 @@
 """A picture with its faces marked and captioned."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Protocol
 
@@ -9,13 +9,20 @@ from PIL import Image, ImageDraw, ImageFont
 
 from mien.drawing.crops import Located
 from mien.geometry import Array, intersections
+from mien.pose import axes_of
 
 _BOX = (64, 224, 176)
 _PLATE = (16, 24, 32, 200)
 _LEAST_WIDTH_WITH_LANDMARKS = 48
+# The head's sideways, upward and forward axes: each one's colour, and its length in box widths.
+_AXES = (((255, 96, 96), 0.2), ((96, 232, 96), 0.2), ((96, 160, 255), 0.45))
+_NOSE_TIP = 30
 
 
 class Captioned(Located, Protocol):
+    @property
+    def pose(self) -> Mapping[str, float] | None: ...
+
     def captions(self) -> list[list[str]]:
         """Choices of lines, from the fullest to the briefest."""
 
@@ -30,6 +37,13 @@ def draw_faces(image: Image.Image, faces: Sequence[Captioned], scale: float = 1.
         if width >= _LEAST_WIDTH_WITH_LANDMARKS:
             for x, y in face.landmarks or ():
                 canvas.circle((x * scale - 0.5, y * scale - 0.5), width / 140, fill=_BOX)
+            if face.pose:
+                origin = (
+                    face.landmarks[_NOSE_TIP]
+                    if face.landmarks
+                    else np.reshape(face.box, (2, 2)).mean(axis=0)
+                )
+                _draw_axes(canvas, face.pose, np.multiply(origin, scale), width)
     taken = boxes
     for face, box in zip(faces, boxes, strict=True):
         size = np.clip(
@@ -37,6 +51,15 @@ def draw_faces(image: Image.Image, faces: Sequence[Captioned], scale: float = 1.
         )
         if choices := face.captions():
             taken = _caption(canvas, choices, box, _font(round(size)), taken, image.size)
+
+
+def _draw_axes(
+    canvas: ImageDraw.ImageDraw, pose: Mapping[str, float], origin: Array, width: float
+) -> None:
+    axes = axes_of(np.array([pose["yaw"], pose["pitch"], pose["roll"]]))
+    for axis, (colour, length) in zip(axes, _AXES, strict=True):
+        ends = np.r_[origin, origin + axis * length * width]
+        canvas.line(ends.tolist(), colour, max(round(width / 70), 1))
 
 
 def _caption(

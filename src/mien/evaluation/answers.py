@@ -2,21 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from mien.analysis.describer import MALE, Description
 from mien.datasets import Dataset, Label
-from mien.datasets.cells import YES_OR_NO
-from mien.datasets.dataset import label_name
+from mien.datasets.cells import YES_OR_NO, to_degrees
+from mien.datasets.dataset import Kind, label_name
 from mien.errors import alternatives
 from mien.geometry import Array
 from mien.models.card import OutputHead
 from mien.results import ATTRIBUTES, EXPRESSIONS
+from mien.results.face import ANSWERS
 
 _SYNONYMS = {
     "angry": "anger",
     "disgusted": "disgust",
+    "eyes_closed": "not_eyes_open",
+    "eyes_shut": "not_eyes_open",
     "f": "female",
     "fearful": "fear",
     "happy": "happiness",
@@ -29,12 +33,30 @@ _SYNONYMS = {
     "women": "female",
 }
 
+ANGLES = tuple(ANSWERS["pose"].keys)
+_COVERS = ("occluded", "wearing_mask")
+_COVER_COLUMNS = [ANSWERS["quality"].keys.index(name) for name in _COVERS]
+
+
+class ShippedHead(NamedTuple):
+    """An answer that the describer works out from the networks' own heads."""
+
+    name: str
+    kind: Kind
+    labels: tuple[str, ...] = ()
+
+
+Head = OutputHead | ShippedHead
+
 SHIPPED_HEADS = (
-    OutputHead("attributes", "yes_no", "", ATTRIBUTES),
-    OutputHead("expression", "classes", "", EXPRESSIONS),
-    OutputHead("sex", "classes", "", ("female", "male")),
-    OutputHead("age", "years", ""),
-    OutputHead("landmarks", "points", ""),
+    ShippedHead("attributes", "yes_no", ATTRIBUTES),
+    ShippedHead("expression", "classes", EXPRESSIONS),
+    ShippedHead("sex", "classes", ("female", "male")),
+    ShippedHead("age", "years"),
+    ShippedHead("landmarks", "points"),
+    ShippedHead("pose", "angles"),
+    ShippedHead("eyes", "yes_no", ("eyes_open", "left_eye_open", "right_eye_open")),
+    ShippedHead("covers", "yes_no", _COVERS),
 )
 
 
@@ -46,10 +68,24 @@ def shipped_answers(description: Description) -> dict[str, Array]:
         "sex": np.c_[1 - male, male],
         "age": description.age,
         "landmarks": description.landmarks,
+        "pose": description.pose,
+        "eyes": description.eyes,
+        "covers": description.quality[:, _COVER_COLUMNS],
     }
 
 
-def as_labels(heads: Iterable[OutputHead], answers: Mapping[str, Array]) -> dict[str, Label]:
+def with_pose(dataset: Dataset) -> Dataset:
+    """A label file's three columns of degrees as one label, `pose`. They still serve as groups."""
+    if dataset.lines is None or not dataset.groups.keys() >= set(ANGLES):
+        return dataset
+    angles = [to_degrees(name, dataset.groups[name], dataset.lines) for name in ANGLES]
+    if np.isnan(angles).all(axis=1).any():
+        return dataset
+    labels = {name: label for name, label in dataset.labels.items() if name not in ANGLES}
+    return replace(dataset, labels=labels | {"pose": Label("angles", np.column_stack(angles))})
+
+
+def as_labels(heads: Iterable[Head], answers: Mapping[str, Array]) -> dict[str, Label]:
     labels = {}
     for head in heads:
         if head.kind == "yes_no":

@@ -20,11 +20,20 @@ from mien.datasets.describing import (
     require_any,
 )
 from mien.errors import DatasetError, PictureError, UsageError
-from mien.evaluation.answers import SHIPPED_HEADS, as_labels, pair_up, shipped_answers, stray_class
+from mien.evaluation.answers import (
+    ANGLES,
+    SHIPPED_HEADS,
+    Head,
+    as_labels,
+    pair_up,
+    shipped_answers,
+    stray_class,
+    with_pose,
+)
 from mien.evaluation.audit import Audit, audit, group_column
 from mien.geometry import Array
 from mien.media.picture import Picture
-from mien.models.card import OutputHead, picture_hash
+from mien.models.card import picture_hash
 from mien.parallel import ordered_map
 
 TRAINED_ON = "used in training"
@@ -51,6 +60,7 @@ def evaluate(
     """
     analyzer = Analyzer(models=[model] if model else ())
     dataset = data if isinstance(data, Dataset) else read_dataset(data)
+    dataset = dataset if model else with_pose(dataset)
     dataset, basis = _choose_split(replace(dataset, cropped=cropped or dataset.cropped), split)
     by = [label_name(name) for name in by]
     for name in by:
@@ -117,27 +127,31 @@ def _choose_split(dataset: Dataset, split: str | None) -> tuple[Dataset, str]:
     return dataset.split(split), f"{split} split"
 
 
-def _check_labels(dataset: Dataset, heads: Sequence[OutputHead], model: str) -> list[str]:
+def _check_labels(dataset: Dataset, heads: Sequence[Head], model: str) -> list[str]:
     """Refuse now, and not after the run, if nothing can be compared. Say what cannot be."""
     blank = as_labels(heads, {head.name: np.zeros((0, len(head.labels))) for head in heads})
     for name, problem in dataset.unusable.items():
-        if name in blank:
+        if name in blank and blank[name].kind != "angles":
             raise DatasetError(problem)
     paired = pair_up(dataset.labels, blank)
     unpaired = [name for name in dataset.labels if name not in paired]
     strays = {name: stray for name in unpaired if (stray := stray_class(dataset, name, blank))}
+    if "pose" in blank.keys() - paired.keys() and blank["pose"].kind == "angles":
+        need = f"the pose needs three columns of degrees: {', '.join(ANGLES)}"
+        strays |= {name: need for name in ("pose", *ANGLES) if name in dataset.groups}
+    reasons = list(dict.fromkeys(strays.values()))
     if not paired:
         true, answered = (
             ", ".join("/".join(label.classes[:12]) or key for key, label in labels.items())
             for labels in (dataset.labels, blank)
         )
         raise DatasetError(
-            "; ".join(strays.values())
+            "; ".join(reasons)
             or f"no label of {dataset.name} ({true}) is among the answers of {model} ({answered})"
         )
     unknown = ", ".join(name for name in unpaired if name not in strays)
     notes = [f"not evaluated, as the model has no such answer: {unknown}"] if unknown else []
-    return notes + [f"not evaluated: {stray}" for stray in strays.values()]
+    return notes + [f"not evaluated: {reason}" for reason in reasons]
 
 
 def _without(dataset: Dataset, hashes: set[bytes]) -> tuple[Dataset, list[LeftOut]]:

@@ -12,7 +12,7 @@ FOUND = "faces_found"
 # A mean's spread cannot be told from fewer faces.
 FEW = 20
 
-_ERRORS = ("error_years", "nme")
+_ERRORS = ("error_years", "error_degrees", "nme")
 _FALSE_ALARMS = 0.05
 
 

@@ -8,6 +8,17 @@ class Term(NamedTuple):
     meaning: str
 
 
+ANGLE_ERRORS = {
+    "error_degrees": Term(
+        "mean error",
+        "The mean distance from the true yaw, pitch and roll, the shorter way round. "
+        "Lower is better.",
+    ),
+    "yaw_error": Term("yaw error", "The same for the head's turn to the side."),
+    "pitch_error": Term("pitch error", "The same for its nod up or down."),
+    "roll_error": Term("roll error", "The same for its tilt towards a shoulder."),
+}
+
 TERMS = {
     "faces_found": Term(
         "faces found", "The share of pictures whose main face was found. The rest are missed."
@@ -59,6 +70,7 @@ TERMS = {
         "The mean distance from the true landmarks, without the jaw, over the face's size. "
         "Lower is better.",
     ),
+    **ANGLE_ERRORS,
     **{
         f"ap_{subset}": Term(
             f"AP {subset}" if subset != "valid" else "AP, every face",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from mien.evaluation.audit import MEAN, Audit, Breakdown
 from mien.evaluation.gaps import FEW, FOUND, Gap
-from mien.evaluation.glossary import TERMS, Term
+from mien.evaluation.glossary import ANGLE_ERRORS, TERMS, Term
 from mien.evaluation.metrics import Figure
 from mien.evaluation.scoring import Scores
 
@@ -109,11 +109,13 @@ def terms_in(tables: Iterable[Table]) -> list[Term]:
 def cell(name: str, figure: Figure | None) -> Cell:
     if figure is None:
         return "-", ""
-    ends = (_number(name, end).rstrip("%") for end in (figure.low, figure.high) if end is not None)
+    ends = (_number(name, end).rstrip("%°") for end in (figure.low, figure.high) if end is not None)
     return _number(name, figure.value), "-".join(ends)
 
 
 def _number(name: str, value: float) -> str:
+    if name in ANGLE_ERRORS:
+        return f"{value:.2f}°"
     if name == "error_years":
         return f"{value:.2f}"
     return f"{value:.2%}" if name.startswith("nme") else f"{value:.1%}"

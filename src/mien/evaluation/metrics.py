@@ -141,5 +141,10 @@ def inner_landmark_errors(predicted: Array, true: Array) -> Array:
     return np.linalg.norm(predicted - true, axis=2)[:, _JAW_POINTS:].mean(axis=1) / sizes
 
 
+def angle_errors(predicted: Array, true: Array) -> Array:
+    """The degrees between angles, the shorter way round."""
+    return abs((predicted - true + 180) % 360 - 180)
+
+
 def _bins(predicted: Array) -> Array:
     return (predicted * BINS).astype(int).clip(0, BINS - 1)

@@ -8,10 +8,12 @@ import numpy as np
 
 from mien.datasets import Label
 from mien.evaluation.detection import FALSE, match_boxes
+from mien.evaluation.metrics import angle_errors
 from mien.evaluation.scoring import has_answer, point_errors
 from mien.geometry import Array, box_centres, box_sizes
 
 _TOLERATED_POINT_ERROR = 0.05
+_TOLERATED_DEGREES = 15
 _LEAST_BOX_SCORE = 0.5
 
 
@@ -56,6 +58,9 @@ def _ranked(
         severity = np.maximum(
             predicted.values[:, 1] - ages[:, -1], ages[:, 0] - predicted.values[:, 2]
         )
+    elif true.kind == "angles":
+        severity = angle_errors(predicted.values, true.values).max(axis=1)
+        answerable &= severity > _TOLERATED_DEGREES
     else:
         severity = point_errors(true, predicted)
         answerable &= severity > _TOLERATED_POINT_ERROR
@@ -71,10 +76,16 @@ def _ranked(
                 "-".join(f"{age:g}" for age in ages[row]),
                 "{:.0f} ({:.0f}-{:.0f})".format(*predicted.values[row]),
             )
+        elif true.kind == "angles":
+            words = _pose_words(true.values[row]), _pose_words(predicted.values[row])
         else:
             words = "68 points", f"off by {severity[row]:.1%}"
         points = (true.values[row], predicted.values[row]) if true.kind == "points" else ()
         yield Mistake(paths[row], name, *words, tuple(frames[row].tolist()), points)
+
+
+def _pose_words(angles: Array) -> str:
+    return "yaw {:z.0f}°, pitch {:z.0f}°, roll {:z.0f}°".format(*angles.tolist())
 
 
 def _false_boxes(true: Label, predicted: Label, paths: Array) -> Iterator[Mistake]:

@@ -8,6 +8,7 @@ from mien.datasets import Label
 from mien.datasets.wider_face import SUBSETS
 from mien.evaluation import metrics
 from mien.evaluation.detection import detection_ap
+from mien.evaluation.glossary import ANGLE_ERRORS
 from mien.evaluation.metrics import Figure, Resampled
 from mien.geometry import Array
 
@@ -144,6 +145,14 @@ def _score_points(true: Label, predicted: Label, weights: Array) -> Measures:
     return {"within_8_percent": within, "nme_inner": mean_error}
 
 
+def _score_angles(true: Label, predicted: Label, weights: Array) -> Measures:
+    errors = metrics.angle_errors(predicted.values, true.values)
+    return {
+        name: Resampled(metrics.mean(values, weights))
+        for name, values in zip(ANGLE_ERRORS, [errors.mean(axis=1), *errors.T], strict=True)
+    }
+
+
 def _score_boxes(true: Label, predicted: Label, weights: Array) -> Measures:
     """The official lists where the set has them, or else every valid box."""
     listed = not np.isnan(np.concatenate(list(true.values))).any()
@@ -160,5 +169,6 @@ _SCORERS = {
     "years": _score_years,
     "year_bands": _score_bands,
     "points": _score_points,
+    "angles": _score_angles,
     "boxes": _score_boxes,
 }

@@ -33,7 +33,7 @@ def conversion_for(image: Image.Image) -> Conversion | None:
     codes = (nclx["color_primaries"], nclx["transfer_characteristics"]) if nclx else info.get(CICP)
     profile = info.get("icc_profile")
     if codes and (not profile or cicp.is_hdr(codes[1])):
-        return _conversion_for_codes(*codes)
+        return conversion_for_codes(*codes)
     if profile:
         is_grey = Image.getmodebase(image.mode) == "L"
         return None if image.mode in ("CMYK", "LAB") else _conversion_for_profile(profile, is_grey)
@@ -59,7 +59,7 @@ def in_srgb(image: Image.Image) -> Image.Image:
 
 
 @lru_cache(_CACHED_PROFILES)
-def _conversion_for_codes(primaries: int, transfer: int) -> Conversion | None:
+def conversion_for_codes(primaries: int, transfer: int) -> Conversion | None:
     """These are the numbers by which video, HEIC, AVIF and PNG name a colour space."""
     if cicp.is_like_srgb(primaries, transfer):
         return None

@@ -5,7 +5,7 @@ from math import ceil, floor
 import numpy as np
 from PIL import Image
 
-from mien.geometry import Array, Crop
+from mien.geometry import Array, Crop, to_points
 from mien.media.colour import in_srgb
 from mien.media.picture import Picture
 
@@ -19,7 +19,7 @@ def cut(image: Image.Image, frame: Array, crop: Crop) -> Image.Image:
     # Bilinear sampling skips pixels when it shrinks much, so average whole blocks first.
     factor = int(abs(step) + 0.4)
     if factor > 1:
-        corners = [origin + step * complex(x, y) for x in (0, crop.width) for y in (0, crop.height)]
+        corners = [origin + step * corner for corner in _corners(crop)]
         left, right = _extent([corner.real for corner in corners], factor, image.width)
         top, bottom = _extent([corner.imag for corner in corners], factor, image.height)
         if left >= right or top >= bottom:
@@ -39,9 +39,16 @@ def cut_all(image: Image.Image, frames: Array, crop: Crop) -> Array:
 
 def fine_enough(picture: Picture, frames: Array, crop: Crop) -> tuple[Image.Image, Array]:
     """The cheapest view for `cut` that holds the crops' detail, and the frames within it."""
-    finest_step = np.abs(frames[:, 1]).min() * crop.span / crop.width
-    image, factor = picture.stored_view(finest_step * _TOLERATED_ENLARGEMENT)
-    return image, frames / factor
+    origins, steps = crop.placement(frames)
+    corners = to_points(origins[:, None] + steps[:, None] * _corners(crop)).reshape(-1, 2)
+    margin = 2 * abs(steps).max() + 2
+    box = [*corners.min(axis=0) - margin, *corners.max(axis=0) + margin]
+    image, factor, corner = picture.stored_part(box, abs(steps).min() * _TOLERATED_ENLARGEMENT)
+    return image, (frames - (corner, 0)) / factor
+
+
+def _corners(crop: Crop) -> list[complex]:
+    return [complex(x, y) for x in (0, crop.width) for y in (0, crop.height)]
 
 
 def _extent(coordinates: list[float], margin: int, limit: int) -> tuple[int, int]:

@@ -2,9 +2,9 @@
 
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from PIL import Image
@@ -37,6 +37,14 @@ class _PixelBudget:
 
 
 _budget = _PixelBudget(MAX_PIXELS)
+
+
+class Part(NamedTuple):
+    """Pixels that are reduced by `factor`, and start at the complex `corner` of their picture."""
+
+    image: Image.Image
+    factor: int
+    corner: complex
 
 
 class Picture:
@@ -100,6 +108,10 @@ class Picture:
                 else:
                     self._image = self._decode_jpeg(wanted)
         return self._image, self._reduction
+
+    def stored_part(self, box: Sequence[float], reduction: float = 1.0) -> Part:
+        """As `stored_view`, for a caller that reads nothing outside `box`."""
+        return Part(*self.stored_view(reduction), 0j)
 
     def _open(self) -> None:
         source = self._source

@@ -15,6 +15,7 @@ from mien.media.colour import conversion_for
 from mien.media.cuts import GLIMPSE_SIZE, Shots
 from mien.media.decoding import Decoder
 from mien.media.display import Display, Layout
+from mien.media.frame_picture import FramePicture
 from mien.media.limits import MAX_FRAME_PIXELS, MAX_PIXELS, check_max_pixels, check_size
 from mien.media.picture import Picture
 
@@ -34,15 +35,15 @@ class Frame:
     until: float
     shot: int
     _stored: av.VideoFrame
-    _layout: Layout
+    layout: Layout
 
     def picture(self) -> Picture:
         """Made anew at each call, since a frame that waits takes far less memory as stored."""
-        return Picture(self._layout.render(self._stored))
+        return FramePicture(self._stored, self.layout)
 
     def image(self) -> Image.Image:
         """All its pixels in sRGB. To analyze an HDR frame, `picture` costs far less."""
-        image = self._layout.render(self._stored)
+        image = self.layout.render(self._stored)
         convert = conversion_for(image)
         image.info.clear()
         return convert(image) if convert else image

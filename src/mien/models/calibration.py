@@ -47,11 +47,14 @@ def calibrate_votes(head: OutputHead, logits: Array, shares: Array) -> OutputHea
     return replace(head, scale=(scale,), bias=tuple(bias))
 
 
-def calibrate_scores(head: OutputHead, logits: Array, real: Array) -> OutputHead:
-    """The detector's head, such that a score is the probability that a find is a face."""
+def calibrate_scores(
+    head: OutputHead, logits: Array, real: Array, prior: Array | float = 0.0, most: float = np.inf
+) -> OutputHead:
+    """A head whose logits, up to `most`, add to `prior` to give the log-odds of a real face."""
 
     def loss(line: Array) -> float:
-        return float(np.logaddexp(0, (line[0] * logits + line[1]) * np.where(real, -1, 1)).mean())
+        stated = prior + np.minimum(line[0] * logits + line[1], most)
+        return float(np.logaddexp(0, stated * np.where(real, -1, 1)).sum() + (line[0] - 1) ** 2)
 
     scale, bias = minimize(loss, [1.0, 0.0]).x.round(4).tolist()
     return replace(head, scale=(scale,), bias=(bias,))

@@ -15,6 +15,10 @@ def sigmoid(logits: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
+def log_odds(probabilities: Array) -> Array:
+    return 2 * np.arctanh((2 * probabilities - 1).clip(-1 + 1e-12, 1 - 1e-12))
+
+
 def softmax(logits: Array) -> Array:
     weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return weights / weights.sum(axis=-1, keepdims=True)

@@ -7,12 +7,11 @@ from typing import Any
 import click
 
 from mien.errors import MienError
-from mien.recipes import age_teacher
-from mien.recipes.retrain import RECIPES, retrain
+from mien.recipes.retrain import NETWORKS, retrain
 
 
 @click.command(help=retrain.__doc__, context_settings={"show_default": True})
-@click.argument("name", type=click.Choice([*RECIPES, age_teacher.NAME]))
+@click.argument("name", type=click.Choice(NETWORKS))
 @click.option("--data", type=Path, required=True, help="The folder that holds the data sets.")
 @click.option(
     "--out", type=Path, required=True, help="The folder for weights, checkpoints and caches."
@@ -22,13 +21,9 @@ from mien.recipes.retrain import RECIPES, retrain
 )
 @click.option("--steps", type=click.IntRange(1), help="End sooner, after so many steps.")
 @click.option("--afresh", is_flag=True, help="Start from timm's pretrained weights.")
-@click.option(
-    "--yunet",
-    type=click.Path(exists=True, path_type=Path),
-    help="YuNet, as the detector's teacher.",
-)
-@click.option("--learning-rate", type=float, help="Default: 2e-3; 6e-5 for the age teacher.")
-@click.option("--weight-decay", type=float, default=0.1)
+@click.option("--freeze-early-layers", is_flag=True, help="Keep the first layers, to save time.")
+@click.option("--learning-rate", type=float, default=1e-3)
+@click.option("--weight-decay", type=float, default=0.05)
 @click.option(
     "--batches", type=click.IntRange(1), default=1, help="Take so many batches in each step."
 )

@@ -1,66 +1,134 @@
-"""The faces of the data sets, where the current detector puts them."""
+"""The faces of the data sets with their true labels, framed as the current detector frames them."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from PIL import Image
 
-from mien.analysis.detector import Detector
-from mien.analysis.settings import Settings
 from mien.datasets import Dataset
-from mien.datasets.main_face import find_main_face
-from mien.geometry import Array, Crop, face_frames
-from mien.media.crop import cut_all
-from mien.media.picture import Picture
+from mien.datasets.dataset import column
+from mien.datasets.wider_face import OCCLUSION
+from mien.geometry import Array, Crop, box_sizes, face_frames, five_points, overlaps
+from mien.media.crop import cut
 from mien.parallel import ordered_map
+from mien.pose import head_axes, turned
+from mien.recipes.candidates import CERTAIN_SCORE, UNLABELLED_SCENES, candidates, main_candidate
 from mien.recipes.workspace import Workspace
 from mien.training.faces import LabelledFaces
 
-# Faces of large photos are kept as patches, wide enough for any jittered crop.
+# Decoding a large photo costs more than learning from it, so its faces are stored as patches that
+# are wide enough for any jittered crop.
 _PATCH = Crop(224, 288, span=2.2, drop=-0.17)
-_LEAST_CROWD_FACE = 36
-_CROWD_SCORE = 0.8
+_SMALL_PATCH = Crop(128, 128, span=1.7)
+_LARGE_PHOTOS = ("300w", "aflw2000", "people/masked")
+_LEAST_CROWD_FACE = 44
+_SURE_CROWD_SCORE = 0.75
+_LEAST_DOUBTFUL_FACE = 16
+_SURE_SCORE = 0.97
+_SAME_FACE, _NO_FACE = 0.4, 0.1
 
 
-def aligned_faces(workspace: Workspace, name: str, split: str) -> LabelledFaces:
-    """A set's faces with its labels as targets.
+def aligned_faces(workspace: Workspace, folder: str, split: str) -> LabelledFaces:
+    """The labelled face of each picture or, in scenes, every face that is large enough."""
+    dataset = workspace.dataset(folder, split)
+    if folder in UNLABELLED_SCENES or "boxes" in dataset.labels:
+        crowd = workspace.cached("faces", folder, split, lambda: _crowds(workspace, folder, split))
+        return _as_patches(workspace, "faces", folder, split, crowd, _PATCH)
+    faces = workspace.cached("faces", folder, split, lambda: _main_faces(workspace, folder, split))
+    labelled = dataset.take(faces["rows"])
+    targets = {name: label.values for name, label in labelled.labels.items()}
+    if folder in _LARGE_PHOTOS:
+        return _as_patches(workspace, "faces", folder, split, faces | targets, _PATCH)
+    return LabelledFaces(labelled.paths, faces["frames"], targets)
 
-    They are the labelled face of each picture or, in a set of crowds, every clear face: turned
-    heads, odd light and all ages.
+
+def doubtful_faces(workspace: Workspace, folder: str, split: str) -> LabelledFaces:
+    """The detector's doubtful candidates in a set that marks every face, or that has none.
+
+    Each has its `presence`, which is 1 for a face, and the detector's `score`.
     """
-    dataset, detector = workspace.dataset(name).split(split), Detector(workspace.model("detector"))
-    crowds = "boxes" in dataset.labels
 
-    def frames_in(row: int) -> Array:
-        with Picture(dataset.paths[row]) as picture:
-            if crowds:
-                found = detector.detect(picture, Settings(min_score=_CROWD_SCORE))
-                frames = face_frames(found.points)
-                return frames[abs(frames[:, 1]) >= _LEAST_CROWD_FACE]
-            subject = find_main_face(detector, picture, dataset, row)
-            return np.zeros((0, 2)) if isinstance(subject, str) else face_frames(subject.points)
+    def sort_out() -> dict[str, Array]:
+        dataset, parts = workspace.dataset(folder, split), []
+        for row, seen in enumerate(candidates(workspace, folder, split)):
+            overlap = overlaps(seen.boxes, _true_boxes(dataset, row)[:, :4]).max(axis=1, initial=0)
+            real = overlap > _SAME_FACE
+            kept = np.where(real, seen.scores < _SURE_SCORE, overlap < _NO_FACE)
+            kept &= seen.scores < CERTAIN_SCORE
+            kept &= box_sizes(seen.boxes) >= _LEAST_DOUBTFUL_FACE
+            frames = face_frames(seen.points[kept])
+            parts.append((np.full(kept.sum(), row), frames, 1.0 * real[kept], seen.scores[kept]))
+        return _joined(("rows", "frames", "presence", "score"), parts)
 
-    def locate() -> dict[str, Array]:
-        frames = list(ordered_map(frames_in, range(len(dataset))))
-        rows = np.repeat(np.arange(len(dataset)), list(map(len, frames)))
-        return {"rows": rows, "frames": np.vstack(frames)}
+    doubtful = workspace.cached("doubtful faces", folder, split, sort_out)
+    return _as_patches(workspace, "doubtful faces", folder, split, doubtful, _SMALL_PATCH)
 
-    located = workspace.cached(_name(dataset, detector), locate)
-    found, frames = dataset.take(located["rows"]), located["frames"]
-    targets = {name: label.values for name, label in found.labels.items() if not crowds}
-    if not (crowds or "landmarks" in targets):
-        return LabelledFaces(found.paths, frames, targets)
-    targets = {name: _PATCH.from_picture(points, frames) for name, points in targets.items()}
-    return LabelledFaces(
-        _patches(found.paths, frames), np.tile(_PATCH.own_frame(), (len(frames), 1)), targets
+
+def _main_faces(workspace: Workspace, folder: str, split: str) -> dict[str, Array]:
+    dataset = workspace.dataset(folder, split)
+    if "landmarks" in dataset.labels:
+        # The detector misses some of these, and they are the ones with most to teach.
+        frames = face_frames(five_points(dataset.labels["landmarks"].values))
+        return {"rows": np.arange(len(dataset)), "frames": frames}
+    points = {
+        row: seen.points[main]
+        for row, seen in enumerate(candidates(workspace, folder, split))
+        if (main := main_candidate(dataset, row, seen)) is not None
+    }
+    return {"rows": np.array(list(points)), "frames": face_frames(np.array(list(points.values())))}
+
+
+def _crowds(workspace: Workspace, folder: str, split: str) -> dict[str, Array]:
+    dataset, parts = workspace.dataset(folder, split), []
+    for row, seen in enumerate(candidates(workspace, folder, split)):
+        seen = seen[box_sizes(seen.boxes) >= _LEAST_CROWD_FACE]
+        true, occlusion = _true_boxes(dataset, row), np.full(len(seen), np.nan)
+        kept = seen.scores > _SURE_CROWD_SCORE
+        if len(true) and len(seen):
+            overlap = overlaps(seen.boxes, true[:, :4])
+            kept, occlusion = overlap.max(axis=1) > 0.5, true[overlap.argmax(axis=1), OCCLUSION]
+        parts.append((np.full(kept.sum(), row), face_frames(seen.points[kept]), occlusion[kept]))
+    return _joined(("rows", "frames", "occlusion"), parts)
+
+
+def _true_boxes(dataset: Dataset, row: int) -> Array:
+    return dataset.labels["boxes"].values[row] if "boxes" in dataset.labels else np.zeros((0, 4))
+
+
+def _joined(names: tuple[str, ...], parts: Sequence[tuple[Array, ...]]) -> dict[str, Array]:
+    return dict(zip(names, map(np.concatenate, zip(*parts, strict=True)), strict=True))
+
+
+def _as_patches(
+    workspace: Workspace,
+    what: str,
+    folder: str,
+    split: str,
+    faces: Mapping[str, Array],
+    patch: Crop,
+) -> LabelledFaces:
+    """`faces` holds each face's row in the set, its frame and its targets."""
+    targets = dict(faces)
+    rows, frames = targets.pop("rows"), targets.pop("frames")
+    store, sources = (
+        workspace.cache_path(what, folder, split),
+        workspace.dataset(folder, split).paths,
     )
+    paths = [store / f"{index}.jpg" for index in range(len(rows))]
 
+    def write(row: int) -> None:
+        image = Image.open(sources[row]).convert("RGB")
+        for index in np.flatnonzero(rows == row):
+            cut(image, frames[index], patch).save(paths[index], quality=95)
 
-def _patches(paths: Array, frames: Array) -> list[Array]:
-    def cut_from(path: str) -> Array:
-        with Picture(path) as picture:
-            return cut_all(picture.view()[0], frames[paths == path], _PATCH)
-
-    return [patch for part in ordered_map(cut_from, dict.fromkeys(paths)) for patch in part]
-
-
-def _name(dataset: Dataset, detector: Detector) -> str:
-    part = f"{len(dataset)} {dataset.name} {dataset.splits[0]} pictures"
-    return f"faces of {part} by {detector.model.digest[:8]}"
+    if not (store / "whole").exists():
+        store.mkdir(exist_ok=True)
+        list(ordered_map(write, np.unique(rows)))
+        (store / "whole").touch()
+    if "landmarks" in targets:
+        targets["landmarks"] = patch.from_picture(targets["landmarks"], frames)
+    if "pose" in targets:
+        targets["axes"] = turned(head_axes(targets.pop("pose")), frames[:, 1, None])
+    return LabelledFaces(
+        column(map(str, paths)), np.tile(patch.own_frame(), (len(rows), 1)), targets
+    )

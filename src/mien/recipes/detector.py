@@ -1,6 +1,7 @@
 """The recipe of the detector."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
 import torch
@@ -18,9 +19,9 @@ from mien.media.picture import Picture
 from mien.models.calibration import calibrate_scores
 from mien.models.card import Card, OutputHead
 from mien.models.model import Model
-from mien.recipes.detector_data import CLOSE_SETS, close_scenes, decoy_scenes, wide_scenes
+from mien.models.probability import log_odds
+from mien.recipes import detector_data
 from mien.recipes.detector_loss import as_targets, detector_losses
-from mien.recipes.detector_teachers import OwnDetector, YuNet
 from mien.recipes.scenes import draw_tile
 from mien.recipes.workspace import Workspace
 from mien.training.batches import Batch
@@ -30,24 +31,25 @@ from mien.training.tensors import as_batch
 
 CARD = Card("detector", None, (OutputHead("cells", "cells", "cells"),))
 NETWORK = DetectorNetwork
-SETS = ("wider_face", "300w", *CLOSE_SETS)
+SETS = (
+    *detector_data.BOXED_SETS,
+    *detector_data.UNBOXED_SETS,
+    *detector_data.CLOSE_SETS,
+    "backgrounds",
+)
+LISTED_SETS = (*detector_data.BOXED_SETS, *detector_data.UNBOXED_SETS, "pointing04", "backgrounds")
 
 _BATCH = 16
 # About the score that calibration turns into one half.
 _UNCALIBRATED_FACE = 0.4
-_LEAST_CALIBRATED_SCORE = 0.15
+_LEAST_JUDGED_SCORE, _LEAST_CALIBRATED_SCORE = 0.05, 0.15
 
 
 def task(workspace: Workspace) -> Task:
-    teacher = (
-        YuNet(workspace.yunet) if workspace.yunet else OwnDetector(workspace.model("detector"))
-    )
-    wide, close = wide_scenes(workspace, teacher), close_scenes(workspace, teacher)
-    decoys = decoy_scenes(workspace)
-    held_out, backgrounds = (
-        workspace.dataset("wider_face").split("val"),
-        workspace.backgrounds("val"),
-    )
+    wide, close = detector_data.wide_scenes(workspace), detector_data.close_scenes(workspace)
+    decoys = detector_data.decoy_scenes(workspace)
+    held_out = workspace.dataset("wider_face", "val")
+    backgrounds = [path for path, _ in detector_data.backgrounds(workspace, "val")][::3]
 
     def draw(random: Generator) -> dict[str, Array]:
         tiles = [draw_tile(wide, close, decoys, random) for _ in range(_BATCH * workspace.batches)]
@@ -63,27 +65,32 @@ def task(workspace: Workspace) -> Task:
 
 
 def typical_inputs(workspace: Workspace) -> Iterator[Array]:
-    for path in workspace.dataset("wider_face").split("train").spread(100).paths:
+    for path in workspace.dataset("wider_face", "train").spread(100).paths:
         yield as_rgbx(ImageOps.fit(Image.open(path).convert("RGB"), (512, 384)))
 
 
 def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ...]:
-    held_out, detector = workspace.dataset("wider_face").split("val"), Detector(model)
-    scores, outcomes = [], []
+    judged = [
+        (found.scores, real) for _, found, real in judged_detections(workspace, Detector(model))
+    ]
+    scores, real = map(np.concatenate, zip(*judged, strict=True))
+    kept = scores >= _LEAST_CALIBRATED_SCORE
+    return (calibrate_scores(CARD.heads[0], log_odds(scores[kept]), real[kept]),)
+
+
+def judged_detections(
+    workspace: Workspace, detector: Detector
+) -> Iterator[tuple[Picture, Detections, Array]]:
+    """Each validation picture while it is open, its detections, and which of them are faces."""
+    held_out = workspace.dataset("wider_face", "val")
     marked = zip(held_out.paths, held_out.labels["boxes"].values, strict=True)
-    for path, true in [
-        *marked,
-        *((path, np.zeros((0, 5))) for path in workspace.backgrounds("val")),
-    ]:
+    empty = ((path, np.zeros((0, 5))) for path, _ in detector_data.backgrounds(workspace, "val"))
+    for path, true in chain(marked, empty):
         with Picture(path) as picture:
-            found = detector.detect(picture, Settings(min_score=_LEAST_CALIBRATED_SCORE))
-        found = found[np.argsort(-found.scores)]
-        scores.append(found.scores)
-        outcomes.append(match_boxes(found.boxes, true[:, :4], true[:, 4] == 1))
-    score, outcome = np.concatenate(scores), np.concatenate(outcomes)
-    counted = outcome != IGNORED
-    logits = np.log(score / (1 - score))
-    return (calibrate_scores(CARD.heads[0], logits[counted], outcome[counted] == HIT),)
+            found = detector.detect(picture, Settings(min_score=_LEAST_JUDGED_SCORE))
+            found = found[np.argsort(-found.scores)]
+            outcomes = match_boxes(found.boxes, true[:, :4], true[:, 4] == 1)
+            yield picture, found[outcomes != IGNORED], outcomes[outcomes != IGNORED] == HIT
 
 
 def _validate(network: nn.Module, dataset: Dataset, backgrounds: list[str]) -> dict[str, float]:

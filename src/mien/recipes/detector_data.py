@@ -1,113 +1,118 @@
-"""The detector's scenes: WIDER FACE's own boxes, and model-labelled faces of the other sets."""
+"""The detector's scenes: the sets' own boxes where they have them, and else model-labelled ones."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image
 
+from mien.analysis.detections import Detections
 from mien.datasets import Dataset
 from mien.geometry import Array, box_sizes, five_points, overlaps
 from mien.parallel import ordered_map
-from mien.recipes.detector_teachers import OwnDetector, Teacher
+from mien.recipes.candidates import CERTAIN_SCORE, candidates, main_candidate
 from mien.recipes.scenes import Scene
 from mien.recipes.workspace import Workspace
 
-# For each set of single faces: how many pictures to take, and the side at which to label them.
-CLOSE_SETS = {"celeba": (9000, 160), "utkface": (5000, 96), "ferplus": (4000, 96)}
-_PHOTO_SIDE = 640
+BOXED_SETS = ("wider_face", "face_masks")
+UNBOXED_SETS = ("people/voc", "people/coco", "people/flickr8k")
+# For each set of single faces, about how many times it is listed.
+CLOSE_SETS = {
+    "fairface": 5000,
+    "people/heads": 8000,
+    "people/masked": 3000,
+    "aflw2000": 3000,
+    "pointing04": 800,
+    "celeba": 2000,
+    "utkface": 2500,
+    "ferplus": 2500,
+}
 _SURE_SCORE = 0.7
-_LEAST_SIZE_WITH_POINTS = 18
-
-_Marks = tuple[Array, Array]
-
-
-def wide_scenes(workspace: Workspace, teacher: Teacher) -> list[Scene]:
-    """Whole photos, decoded once and held in memory. One with more faces is listed more often."""
-    wider, photos = (workspace.dataset(name).split("train") for name in ("wider_face", "300w"))
-
-    def mark_wider(row: int, image: Image.Image) -> _Marks:
-        true = wider.labels["boxes"].values[row]
-        shapes = np.full((len(true), 7, 2), np.nan)
-        shapes[:, :2] = true[:, :4].reshape(-1, 2, 2)
-        sizes = box_sizes(true)
-        found = teacher.detect(image, 1024 if np.median(sizes) < 60 else 512, least_score=0.6)
-        if len(found):
-            overlap = overlaps(true[:, :4], found.boxes)
-            matched = (overlap.max(axis=1) > 0.6) & (sizes >= _LEAST_SIZE_WITH_POINTS)
-            shapes[matched, 2:] = found.points[overlap.argmax(axis=1)[matched]]
-        return shapes, (true[:, 4] == 1) & (true[:, 2:4] > true[:, :2]).all(axis=1)
-
-    def mark_photo(row: int, image: Image.Image) -> _Marks:
-        found = teacher.detect(image, 512, least_score=0.3)
-        true = photos.labels["landmarks"].values[row]
-        overlap = overlaps(np.r_[true.min(axis=0), true.max(axis=0)][None], found.boxes)[0]
-        if overlap.max(initial=0) > 0.5:
-            found.shapes[overlap.argmax(), 2:] = five_points(true)
-        return found.shapes, found.scores > _SURE_SCORE
-
-    scenes = [
-        *ordered_map(_decoded, _scenes(workspace, teacher, wider, mark_wider)),
-        *ordered_map(_shrunk, _scenes(workspace, teacher, photos, mark_photo)),
-    ]
-    return [scene for scene in scenes for _ in range(round(min(scene.sure.sum(), 16) ** 0.5))]
+# Between this score and a sure one, a candidate is taught neither as a face nor as background.
+_DOUBTFUL_SCORE = 0.12
+_LEAST_SIZE_WITH_POINTS = 16
+# A picture whose face scores less is hard, and so is listed more often.
+_EASY_SCORE, _HARD_WEIGHT = 0.97, 4
 
 
-def close_scenes(workspace: Workspace, teacher: Teacher) -> list[Scene]:
-    """Small pictures of one face, read when they are drawn."""
-    scenes = []
-    for folder, (count, side) in CLOSE_SETS.items():
+def wide_scenes(workspace: Workspace) -> list[Scene]:
+    """Whole photos. One with true boxes, or with more faces, is listed more often."""
+    listed = []
+    for folder in workspace.present(BOXED_SETS):
+        # Most tiles come from these, so they are decoded once.
+        for scene in ordered_map(_decoded, _boxed_scenes(workspace, folder)):
+            listed += [scene] * round(2 * min(scene.sure.sum(), 16) ** 0.5)
+    for folder in workspace.present(UNBOXED_SETS):
+        paths = workspace.dataset(folder, "train").paths
+        scenes = map(_model_labelled, paths, candidates(workspace, folder, "train"))
+        listed += [scene for scene in scenes if scene.sure.any()]
+    return listed
 
-        def mark(row: int, image: Image.Image, side: int = side) -> _Marks:
-            found = teacher.detect(image, side, least_score=0.3)
-            return found.shapes, found.scores > _SURE_SCORE
 
-        scenes += _scenes(
-            workspace, teacher, workspace.dataset(folder).split("train").spread(count), mark
-        )
-    return scenes
+def close_scenes(workspace: Workspace) -> list[Scene]:
+    """Small pictures that are known to show a face, however doubtful it looks to the teacher."""
+    listed, random = [], np.random.default_rng(0)
+    for folder in workspace.present(CLOSE_SETS):
+        dataset, scenes, weights = workspace.dataset(folder, "train"), [], []
+        for row, detections in enumerate(candidates(workspace, folder, "train")):
+            if (main := main_candidate(dataset, row, detections)) is not None:
+                weights.append(1 if detections.scores[main] > _EASY_SCORE else _HARD_WEIGHT)
+                scenes.append(_close_scene(dataset, row, detections, main))
+        rows = random.choice(len(scenes), CLOSE_SETS[folder], p=np.divide(weights, sum(weights)))
+        listed += [scenes[row] for row in rows]
+    return listed
 
 
 def decoy_scenes(workspace: Workspace) -> list[Scene]:
     """Pictures with no face. One that fools the current detector is listed more often."""
-    detector = OwnDetector(workspace.model("detector"))
-
-    def listed(path: str) -> list[Scene]:
-        image = Image.open(path).convert("RGB")
-        image.thumbnail((_PHOTO_SIDE, _PHOTO_SIDE))
-        found = detector.detect(image, _PHOTO_SIDE, least_score=0.1)
-        scene = Scene(image, found.shapes, np.ones(len(found), bool), decoy=True)
-        return [scene] * round(1 + 4 * found.scores.max(initial=0))
-
-    return [scene for part in ordered_map(listed, workspace.backgrounds("train")) for scene in part]
+    listed = []
+    for path, detections in backgrounds(workspace, "train"):
+        scene = Scene(path, detections.shapes, np.ones(len(detections), bool), decoy=True)
+        listed += [scene] * round(1 + 8 * detections.scores.max(initial=0))
+    return listed
 
 
-def _scenes(
-    workspace: Workspace,
-    teacher: Teacher,
-    dataset: Dataset,
-    mark: Callable[[int, Image.Image], _Marks],
-) -> list[Scene]:
-    def mark_all() -> dict[str, Array]:
-        marks = [
-            mark(row, Image.open(path).convert("RGB")) for row, path in enumerate(dataset.paths)
-        ]
-        shapes, sure = zip(*marks, strict=True)
-        ends = np.cumsum([len(part) for part in sure])
-        return {"shapes": np.concatenate(shapes), "sure": np.concatenate(sure), "ends": ends}
+def backgrounds(workspace: Workspace, split: str) -> Iterator[tuple[str, Detections]]:
+    """Pictures of anything but people, each with its false detections."""
+    for folder in workspace.present(["backgrounds"]):
+        paths = workspace.dataset(folder, split).paths
+        for path, detections in zip(paths, candidates(workspace, folder, split), strict=True):
+            if detections.scores.max(initial=0) < CERTAIN_SCORE:
+                yield path, detections
 
-    marks = workspace.cached(f"scenes of {len(dataset)} {dataset.name} by {teacher.name}", mark_all)
-    shapes, sure = (np.split(marks[key], marks["ends"][:-1]) for key in ("shapes", "sure"))
-    # Each of these pictures shows a face, so one with none marked has been marked wrongly.
-    return [scene for scene in map(Scene, dataset.paths, shapes, sure) if scene.sure.any()]
+
+def _boxed_scenes(workspace: Workspace, folder: str) -> Iterator[Scene]:
+    dataset = workspace.dataset(folder, "train")
+    each = zip(dataset.paths, dataset.labels["boxes"].values, strict=True)
+    for (path, true), seen in zip(each, candidates(workspace, folder, "train"), strict=True):
+        shapes = np.full((len(true), 7, 2), np.nan)
+        shapes[:, :2] = true[:, :4].reshape(-1, 2, 2)
+        sure = (true[:, 4] == 1) & (true[:, 2:4] > true[:, :2]).all(axis=1)
+        if len(seen) and len(true):
+            overlap = overlaps(true[:, :4], seen.boxes)
+            matched = (overlap.max(axis=1) > 0.55) & (box_sizes(true) >= _LEAST_SIZE_WITH_POINTS)
+            shapes[matched, 2:] = seen.points[overlap.argmax(axis=1)[matched]]
+            if folder != "wider_face":
+                # Only WIDER FACE marks every face.
+                unmarked = seen[(overlap.max(axis=0) < 0.2) & (seen.scores > _DOUBTFUL_SCORE)]
+                shapes = np.r_[shapes, unmarked.shapes]
+                sure = np.r_[sure, np.zeros(len(unmarked), bool)]
+        yield Scene(path, shapes, sure)
+
+
+def _model_labelled(path: str, detections: Detections) -> Scene:
+    # The scores of these sets are the mean of two detectors', and often only one sees a hard face.
+    kept = detections[detections.scores > _DOUBTFUL_SCORE / 2]
+    return Scene(path, kept.shapes, kept.scores > _SURE_SCORE)
+
+
+def _close_scene(dataset: Dataset, row: int, detections: Detections, main: int) -> Scene:
+    shapes: Array = detections.shapes.copy()
+    if "landmarks" in dataset.labels:
+        shapes[main, 2:] = five_points(dataset.labels["landmarks"].values[row])
+    is_main = np.arange(len(shapes)) == main
+    kept = is_main | (detections.scores > _DOUBTFUL_SCORE)
+    return Scene(dataset.paths[row], shapes[kept], (is_main | (detections.scores > 0.95))[kept])
 
 
 def _decoded(scene: Scene) -> Scene:
     return replace(scene, picture=scene.open())
-
-
-def _shrunk(scene: Scene) -> Scene:
-    with Image.open(str(scene.picture)) as image:
-        width = image.width
-        image.thumbnail((_PHOTO_SIDE, _PHOTO_SIDE), Image.Resampling.BILINEAR)
-        return Scene(image.convert("RGB"), scene.shapes * image.width / width, scene.sure)

@@ -57,7 +57,7 @@ def detector_losses(outputs: Tensor, owners: Tensor, shapes: Tensor) -> dict[str
 
     sizes = (true[:, 2:4] - true[:, :2]).amax(dim=1, keepdim=True)
     # The smallest faces are the most common and the least useful.
-    weights = (sizes[:, 0] / 20).clamp(0.4, 1.0)
+    weights = (sizes[:, 0] / 20).clamp(0.4, 1.3)
     total = weights.sum().clamp(min=10)
     errors = (found - true.nan_to_num()).abs() / sizes * ~true.isnan()
     box_loss = distance_box_iou_loss(found[:, :4], true[:, :4])

@@ -1,140 +1,236 @@
-"""The recipe of the face network: landmarks, expression, age and sex."""
+"""The recipe of the face network: landmarks, expression, age, sex, pose, and checks of its crop."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import torch
 from numpy.random import Generator
+from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 
+from mien import pose
+from mien.analysis import verification
+from mien.analysis.alignment import align
+from mien.analysis.detector import Detector
 from mien.evaluation.metrics import landmark_errors
 from mien.geometry import Array, Crop
-from mien.models.calibration import calibrate
+from mien.models.calibration import calibrate, calibrate_scores
 from mien.models.card import Card, OutputHead
 from mien.models.model import Model
-from mien.recipes import expression_and_age
-from mien.recipes.age_teacher import taught_ages
-from mien.recipes.aligned_faces import aligned_faces
-from mien.recipes.model_labels import ask, blended, face_guesses, trust
+from mien.models.probability import log_odds, softmax
+from mien.recipes import shared_answers
+from mien.recipes.aligned_faces import aligned_faces, doubtful_faces
+from mien.recipes.detector import judged_detections
+from mien.recipes.face_targets import covers, taught_faces
+from mien.recipes.teachers.mediapipe import BLENDSHAPES, MIRRORED_BLENDSHAPES
 from mien.recipes.validation import logits_of, runner
 from mien.recipes.workspace import Workspace
 from mien.training.batches import Batch
-from mien.training.faces import LabelledFaces, Variation, draw_view, stacked
+from mien.training.faces import LabelledFaces, Variation, View, draw_view, stacked
 from mien.training.loop import Task
-from mien.training.losses import classes_loss, partial_loss, points_loss, years_loss, yes_no_loss
-from mien.training.networks import FaceNetwork
+from mien.training.losses import classes_loss, points_loss, years_loss, yes_no_loss
+from mien.training.networks import QUALITIES, TURNS, FaceNetwork
 
 CROP = Crop(96, 96, span=1.25, drop=0.04)
-CARD = Card(
-    "face",
-    CROP,
-    (
-        OutputHead("landmarks", "points", "landmarks"),
-        *expression_and_age.HEADS,
-        OutputHead("sex", "yes_no", "sex", ("male",)),
+_HEADS = (
+    OutputHead("landmarks", "points", "landmarks"),
+    shared_answers.EXPRESSION,
+    shared_answers.AGE,
+    OutputHead("sex", "yes_no", "sex", ("male",)),
+    OutputHead("presence", "yes_no", "presence", ("face",)),
+    OutputHead("turn", "classes", "turn"),
+    OutputHead("axes", "points", "axes"),
+    OutputHead("blendshapes", "yes_no", "blendshapes", BLENDSHAPES),
+    OutputHead("eyes", "yes_no", "eyes", ("left_open", "right_open")),
+    *(
+        OutputHead(name, "yes_no", "quality", (name,), first=column)
+        for column, name in enumerate(QUALITIES)
     ),
-    aligned_by="detector",
 )
+CARD = Card("face", CROP, _HEADS, aligned_by="detector")
 NETWORK = FaceNetwork
-SETS = ("ferplus", "utkface", "300w", "celeba", "wider_face")
 
-# Faces from each set in a batch, without a teacher and with one.
-_FIRST_BATCH = {"ferplus": 44, "utkface": 32, "300w": 8, "celeba": 12}
-_TAUGHT_BATCH = {"ferplus": 30, "utkface": 24, "300w": 10, "celeba": 20, "wider_face": 12}
-_GUESSED_LANDMARK_WEIGHT = 0.12
-_VARIATIONS = {
-    "ferplus": Variation(window=0.1, grey=0.7, soften=0.2, occlude=0.25),
-    "utkface": Variation(window=0.1, occlude=0.25),
-    "300w": Variation(jitter=1.5, colour=1.3, occlude=0.4),
-    "celeba": Variation(window=0.2),
-    "wider_face": Variation(window=0.15),
+_USUAL = Variation(
+    window=0.1, occlude=0.08, cover=0.08, mask=0.06, fade=0.06, relight=0.15, tilt=0.1, turn=0.04
+)
+_MARKED = replace(_USUAL, jitter=1.5, colour=1.3, occlude=0.15, cover=0.15, mask=0.12, tilt=0.2)
+_DOUBTFUL = Variation(
+    jitter=0.5, colour=0.7, window=0.03, soften=0.08, occlude=0, tilt=0.1, turn=0.08
+)
+# How many views of each set a batch holds, and how they vary.
+_BATCH = {
+    "ferplus": (22, replace(_USUAL, grey=0.7, soften=0.3, mask=0.02, turn=0.02)),
+    "fairface": (25, replace(_USUAL, window=0.03, soften=0.15)),
+    "utkface": (13, replace(_USUAL, window=0.03)),
+    "all_age_faces": (9, replace(_USUAL, window=0.2)),
+    "people/heads": (11, replace(_USUAL, window=0.2, turn=0.1)),
+    "celeba": (5, replace(_USUAL, window=0.2)),
+    "300w": (9, _MARKED),
+    "aflw2000": (6, _MARKED),
+    "wider_face": (4, replace(_USUAL, jitter=1.3, turn=0.2)),
+    "people/actions": (4, replace(_USUAL, soften=0.1, turn=0.2)),
+    "people/voc": (1, _USUAL),
+    "people/coco": (1, _USUAL),
+    "people/masked": (1, replace(_USUAL, mask=0)),
+    "face_masks": (1, replace(_USUAL, mask=0)),
 }
+_DOUBTFUL_BATCH = {"wider_face": 12, "backgrounds": 4}
+SETS = (*_BATCH, "backgrounds")
+LISTED_SETS = (
+    "ferplus",
+    "utkface",
+    "all_age_faces",
+    "300w",
+    "aflw2000",
+    "people/actions",
+    "people/masked",
+)
 _TERMS = {
-    "landmarks": (points_loss, 45.0),
+    "landmarks": (points_loss, 60.0),
     "expression": (classes_loss, 1.2),
     "age": (years_loss, 1.0),
-    "sex": (yes_no_loss, 0.8),
+    "sex": (yes_no_loss, 1.5),
+    "presence": (yes_no_loss, 1.0),
+    "turn": (classes_loss, 0.4),
+    "axes": (points_loss, 5.0),
+    "blendshapes": (yes_no_loss, 0.2),
+    "eyes": (yes_no_loss, 0.4),
+    "quality": (yes_no_loss, 0.3),
 }
+# A view that is turned by more radians than this teaches only that it is.
+_TURNED = 0.62
+# Landmarks that are further off than this share of the crop do not lie on the features.
+_SOUND_LANDMARKS = 0.075
+# The answer that each of these sets has true labels for.
+_COVERED_SETS = {"wider_face": "occluded", "face_masks": "wearing_mask"}
+_PROFILE_REPEATS, _SHUT_EYE_REPEATS = 4, 3
 
 
-def task(workspace: Workspace, teacher: nn.Module | None) -> Task:
-    counts = _TAUGHT_BATCH if teacher else _FIRST_BATCH
-    sets = {name: _training_faces(workspace, name, bool(teacher)) for name in counts}
+def task(workspace: Workspace) -> Task:
+    sources = [
+        (_with_rare_faces_repeated(taught_faces(workspace, folder)), *_BATCH[folder])
+        for folder in workspace.present(_BATCH)
+    ] + [
+        (doubtful_faces(workspace, folder, "train"), _DOUBTFUL_BATCH[folder], _DOUBTFUL)
+        for folder in workspace.present(_DOUBTFUL_BATCH)
+    ]
 
     def draw(random: Generator) -> dict[str, Array]:
         return stacked(
             [
-                draw_view(sets[name], row, CROP, _VARIATIONS[name], random)
-                for name, count in counts.items()
-                for row in random.integers(len(sets[name]), size=count * workspace.batches)
+                relabelled(draw_view(faces, row, CROP, variation, random))
+                for faces, count, variation in sources
+                if len(faces)
+                for row in random.integers(len(faces), size=count * workspace.batches)
             ]
         )
 
     def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        said = dict(zip(_TERMS, network(batch["pixels"]), strict=False))
-        targets = _taught(batch, teacher) if teacher else batch
-        weights = {name: trust(batch[name]) for name in _TERMS}
-        weights["landmarks"] = batch["landmark trust"][:, 0]
-        return {
-            name: weight * partial_loss(loss, said[name], targets[name], weights[name])
-            for name, (loss, weight) in _TERMS.items()
-        }
+        outputs = dict(zip(NETWORK.OUTPUTS, network(batch["pixels"]), strict=True))
+        return shared_answers.weighted_losses(_TERMS, outputs, _with_soundness(batch, outputs))
 
     return Task(draw, losses, _validator(workspace))
 
 
-def _taught(batch: Batch, teacher: nn.Module) -> Batch:
-    """Every target for every view."""
-    expression, age, sex = ask(teacher, batch["pixels"])[1:4]
-    return expression_and_age.taught_targets(batch, expression, age) | {
-        "sex": blended(batch["sex"], sex.sigmoid()),
-        "landmarks": batch["landmarks"],
-    }
-
-
 def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ...]:
-    held_out = {name: aligned_faces(workspace, name, "val") for name in expression_and_age.HELD_OUT}
-    said = {name: logits_of(model, faces) for name, faces in held_out.items()}
-    landmarks, *_, sex = CARD.heads
-    return (
-        landmarks,
-        *expression_and_age.calibrated_heads(held_out, said),
-        calibrate(
-            sex,
-            np.r_[said["utkface"]["sex"], said["celeba"]["sex"]],
-            np.r_[held_out["utkface"].targets["male"], held_out["celeba"].targets["male"]],
-        ),
-    )
+    held_out = _held_out(workspace, shared_answers.HELD_OUT)
+    outputs = {name: logits_of(model, faces) for name, faces in held_out.items()}
+    heads = {head.name: head for head in _HEADS}
+    calibrated = [
+        *shared_answers.calibrated_heads(held_out, outputs),
+        calibrate(heads["sex"], *shared_answers.sexes(held_out, outputs)),
+        _calibrated_presence(heads["presence"], workspace, model),
+    ]
+    for folder, faces in _held_out(workspace, tuple(_COVERED_SETS)).items():
+        head = heads[_COVERED_SETS[folder]]
+        true = covers(folder, faces.targets, len(faces))[head.name]
+        calibrated.append(
+            calibrate(head, logits_of(model, faces)["quality"][:, head.columns], true)
+        )
+    return tuple((heads | {head.name: head for head in calibrated}).values())
 
 
-def _training_faces(workspace: Workspace, name: str, taught: bool) -> LabelledFaces:
-    faces = aligned_faces(workspace, name, "train")
-    targets = expression_and_age.true_targets(faces) | taught_ages(workspace, name)
-    if "male" in faces.targets:
-        targets["sex"] = faces.targets["male"]
-    if marked := "landmarks" in faces.targets:
-        targets["landmarks"] = faces.targets["landmarks"]
-    elif taught:
-        targets["landmarks"] = face_guesses(workspace, name, faces)["landmarks"]
-    targets["landmark trust"] = np.full(len(faces), 1 if marked else _GUESSED_LANDMARK_WEIGHT)
-    return replace(faces, targets=targets)
+def _calibrated_presence(head: OutputHead, workspace: Workspace, model: Model) -> OutputHead:
+    """Such that it adds up with the current detector's score, as `verification` adds them."""
+    parts, detector = [], Detector(workspace.model("detector"))
+    for picture, detections, real in judged_detections(workspace, detector):
+        rows = verification.doubtful_rows(detections)
+        for row, face in zip(rows, align(model, picture, detections[rows].frames), strict=True):
+            parts.append((face.presence, real[row], detections.scores[row]))
+    logits, real, scores = np.reshape(parts, (-1, 3)).T
+    prior = verification.DETECTOR_SHARE * log_odds(scores)
+    return calibrate_scores(head, logits, real, prior, verification.MOST_SUPPORT)
+
+
+def _with_rare_faces_repeated(faces: LabelledFaces) -> LabelledFaces:
+    repeats = np.ones(len(faces), int)
+    if "eyes" in faces.targets:
+        repeats[faces.targets["eyes"].min(axis=1) < 0.3] = _SHUT_EYE_REPEATS
+    if "axes" in faces.targets:
+        repeats[abs(faces.targets["axes"][:, 2, 0]) > np.sin(np.radians(55))] = _PROFILE_REPEATS
+    return faces.take(np.repeat(np.arange(len(faces)), repeats))
+
+
+def relabelled(view: View) -> View:
+    """The targets as they are after the view's turning, mirroring and painting."""
+    targets = dict(view.targets)
+    if "presence" in targets:
+        # A doubtful candidate's frame may itself be turned, so it teaches nothing else.
+        return replace(view, targets={"presence": targets["presence"]})
+    if "axes" in targets:
+        axes = pose.turned(targets["axes"], view.direction)
+        targets["axes"] = pose.mirrored(axes) if view.mirrored else axes
+    if "blendshapes" in targets and view.mirrored:
+        targets["blendshapes"] = targets["blendshapes"][MIRRORED_BLENDSHAPES]
+        targets["eyes"] = targets["eyes"][::-1]
+    occluded, masked = (targets.pop(name, np.nan) for name in QUALITIES[:2])
+    if view.hidden or view.masked:
+        occluded = 1 if view.masked or view.hidden > 0.15 else np.nan
+    targets["quality"] = np.array([occluded, 1 if view.masked else masked, np.nan])
+    if "landmarks" in targets:
+        targets["true landmarks"] = targets["landmarks"]
+    if abs(view.angle) > _TURNED:
+        targets = {name: targets[name] for name in ("true landmarks", "quality") if name in targets}
+    gaps = 2 * np.pi * np.arange(TURNS) / TURNS - (view.angle if view.mirrored else -view.angle)
+    checks: dict[str, Any] = {
+        "turn": softmax(16 * np.cos(gaps)),
+        "presence": 1.0,
+        "presence weight": 0.05,
+    }
+    return replace(view, targets=targets | checks)
+
+
+def _with_soundness(batch: Batch, outputs: dict[str, Tensor]) -> Batch:
+    """The last quality is whether the network's own landmarks are right."""
+    gaps = outputs["landmarks"].detach() - batch["true landmarks"].unflatten(1, (-1, 2))
+    errors = gaps.norm(dim=2).nanmean(dim=1)
+    sound = torch.sigmoid((_SOUND_LANDMARKS - errors) / 0.008)
+    return {**batch, "quality": torch.cat([batch["quality"][:, :2], sound[:, None]], dim=1)}
+
+
+def _held_out(workspace: Workspace, folders: tuple[str, ...]) -> dict[str, LabelledFaces]:
+    return {name: aligned_faces(workspace, name, "val") for name in workspace.present(folders)}
 
 
 def _validator(workspace: Workspace) -> Callable[[nn.Module], dict[str, float]]:
-    held_out = {
-        name: aligned_faces(workspace, name, "val")
-        for name in (*expression_and_age.HELD_OUT, "300w")
-    }
-    runners = {name: runner(faces, CROP, list(_TERMS)) for name, faces in held_out.items()}
+    held_out = _held_out(workspace, (*shared_answers.HELD_OUT[:-1], "300w", "aflw2000"))
+    held_out["doubtful"] = doubtful_faces(workspace, "wider_face", "val")
+    runners = {name: runner(faces, CROP, NETWORK.OUTPUTS[:-1]) for name, faces in held_out.items()}
 
     def validate(network: nn.Module) -> dict[str, float]:
-        said = {name: run(network) for name, run in runners.items()}
-        sex = expression_and_age.sex_accuracy(said["utkface"]["sex"][:, 0], held_out["utkface"])
-        marked, fractions = held_out["300w"], said["300w"]["landmarks"]
-        found = CROP.to_picture(fractions * (CROP.width, CROP.height), marked.frames)
-        return expression_and_age.figures(held_out, said) | {
-            "UTKFace sex": sex,
-            "NME": landmark_errors(found, marked.targets["landmarks"]).mean(),
-        }
+        outputs = {name: run(network) for name, run in runners.items()}
+        figures = shared_answers.figures(held_out, outputs)
+        marked, fractions = held_out["300w"], outputs["300w"]["landmarks"]
+        predicted = CROP.to_picture(fractions * (CROP.width, CROP.height), marked.frames)
+        figures["NME"] = landmark_errors(predicted, marked.targets["landmarks"]).mean()
+        if len(set(real := held_out["doubtful"].targets["presence"])) > 1:
+            figures["presence AUC"] = roc_auc_score(real, outputs["doubtful"]["presence"][:, 0])
+        if "aflw2000" in held_out:
+            true, axes = held_out["aflw2000"].targets["axes"], outputs["aflw2000"]["axes"]
+            gaps = np.linalg.norm(axes.reshape(true.shape) - true, axis=2)
+            figures["degrees off the axes"] = np.degrees(np.nanmean(gaps))
+        return figures
 
     return validate

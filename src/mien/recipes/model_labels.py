@@ -1,55 +1,232 @@
-"""Teachers fill in what each set lacks, so that no task is learnt on one kind of picture."""
+"""Asking each teacher once about a set's faces. What it was not asked about is NaN."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
 
 import numpy as np
-import torch
-from torch import Tensor, nn
+from PIL import Image
 
-from mien.geometry import Array
+from mien.geometry import Array, Crop, face_frames, five_points
 from mien.media.crop import cut
-from mien.parallel import ordered_map
+from mien.models.probability import sigmoid
+from mien.pose import turned
+from mien.recipes.aligned_faces import aligned_faces
+from mien.recipes.teachers import clip, mediapipe, shut_eyes
+from mien.recipes.teachers.mediapipe import BLENDSHAPES
 from mien.recipes.workspace import Workspace
-from mien.training.faces import LabelledFaces, mirrored_landmarks
+from mien.training.tensors import run_in_chunks
 
-_CHUNK = 4
-_MODEL_LABEL_WEIGHT = 0.5
-_GUESSED = ("landmarks", "expression", "age")
+_CHUNK = 8
+# How many of each set's faces the slower teachers see.
+_SEEN_BY_MEDIAPIPE = {"celeba": 8000, "fairface": 16000, "all_age_faces": 3000, "utkface": 2000}
+_SEEN_BY_CLIP = {
+    "people/heads": 13000,
+    "people/voc": 1500,
+    "people/flickr8k": 500,
+    "people/coco": 1000,
+}
+# FairFace's held-out pictures are the only labelled ones that show everyday heads whole.
+_TEACHING_CLIP = {
+    ("fairface", "val"): 2000,
+    ("all_age_faces", "train"): 500,
+    ("utkface", "train"): 700,
+}
+# Two teachers agree on landmarks that lie within so many face widths of each other.
+_AGREEMENT = 0.035
+_WIDEST_TAUGHT_YAW = np.sin(np.radians(55))
+_BLINKS = [BLENDSHAPES.index(f"eye_blink_{side}") for side in ("left", "right")]
+_FACE_SHARE_OF_EXPRESSION = 0.7
+
+Answers = dict[str, Array]
 
 
-@torch.no_grad()
-def ask(teacher: nn.Module, pixels: Tensor) -> list[Tensor]:
-    """Its logits for the mirror images, from which a network also learns to ignore mirroring."""
-    return [logits.float() for logits in teacher(pixels.flip(2))]
+def own_answers(workspace: Workspace, folder: str, split: str) -> Answers:
+    """The current networks' `landmarks`, and their logits of attributes, expression and age."""
+    face, portrait = workspace.model("face"), workspace.model("portrait")
+    faces = aligned_faces(workspace, folder, split)
+
+    def ask(rows: Array) -> Answers:
+        images = [faces.open(row) for row in rows]
+        close = face.calibrate(face.run(_crops(images, faces.frames[rows], face.crop)))
+        fractions = close["landmarks"]
+        answers = {"landmarks": fractions, "expression": close["expression"], "age": close["age"]}
+        if folder in ("celeba", "ferplus"):
+            # CelebA has the true attributes, and FER+ shows too little of them.
+            return answers
+        level = face_frames(five_points(_in_picture(fractions, face.crop, faces.frames[rows])))
+        wide = portrait.calibrate(portrait.run(_crops(images, level, portrait.crop)))
+        share = _FACE_SHARE_OF_EXPRESSION
+        return answers | {
+            "attributes": wide["attributes"],
+            "expression": share * close["expression"] + (1 - share) * wide["expression"],
+            "age": (close["age"] + wide["age"]) / 2,
+        }
+
+    answers = _asked(workspace, "own answers", folder, split, len(faces), ask)
+    return answers | {"landmarks": _in_picture(answers["landmarks"], face.crop, faces.frames)}
 
 
-def blended(true: Tensor, guessed: Tensor, share: float = 1.0) -> Tensor:
-    """The teacher's answer where there is no label. Elsewhere the label has `share`."""
-    return torch.where(true.isnan(), guessed, guessed.lerp(true, share))
+def mediapipe_answers(workspace: Workspace, folder: str) -> Answers:
+    """`landmarks`, `axes`, `blendshapes` and `eyes`, where it agrees with the face network."""
+    if not _has_mediapipe(workspace) or folder == "ferplus":
+        return {}
+    answers, frames = _meshes(workspace, folder)
+    own = own_answers(workspace, folder, "train")["landmarks"]
+    rows = np.flatnonzero(answers["presence"] > 0)
+    meshes = answers["mesh"][rows]
+    landmarks = mediapipe.translate(meshes, *_translation(workspace, "300w"))
+    own = mediapipe.CROP.from_picture(own[rows], frames[rows])
+    gaps = np.linalg.norm(landmarks - own, axis=2)[:, 17:].mean(axis=1)
+    landmarks = mediapipe.with_its_eyelids((landmarks + own) / 2, meshes)
+    axes = mediapipe.translate(meshes, *_translation(workspace, "aflw2000"))
+    taught = {
+        "landmarks": mediapipe.CROP.to_picture(landmarks, frames[rows]),
+        "axes": turned(axes, frames[rows, 1, None].conj()),
+        "blendshapes": answers["blendshapes"][rows],
+    }
+    agreed = gaps < _AGREEMENT * mediapipe.CROP.width / mediapipe.CROP.span
+    agreed &= abs(axes[:, 2, 0]) < _WIDEST_TAUGHT_YAW
+    taught = {
+        name: _spread(values[agreed], rows[agreed], len(frames)) for name, values in taught.items()
+    }
+    return taught | _eyes(workspace, folder, taught["landmarks"], taught["blendshapes"])
 
 
-def trust(true: Tensor) -> Tensor:
-    """The weight of each view: less where most of its target is a model label."""
-    return torch.where(true.isnan().float().mean(dim=1) > 0.5, _MODEL_LABEL_WEIGHT, 1.0)
+def _eyes(workspace: Workspace, folder: str, landmarks: Array, blendshapes: Array) -> Answers:
+    """The probability that each of the `eyes` is open, and landmarks whose shut lids meet."""
+    blink = blendshapes[:, _BLINKS].mean(axis=1, keepdims=True)
+    # The weights were chosen by looking at eyes on which the two teachers differ.
+    eyes = sigmoid(0.8 * _open_eye_logits(workspace, folder, landmarks) + 7 * (0.5 - blink))
+    upper, lower = [43, 44, 37, 38], [47, 46, 41, 40]
+    opening = np.minimum(0.2 + 1.3 * eyes, 1).repeat(2, axis=1)[..., None]
+    landmarks[:, upper] = landmarks[:, lower] + opening * (
+        landmarks[:, upper] - landmarks[:, lower]
+    )
+    return {"eyes": eyes, "landmarks": landmarks}
 
 
-def face_guesses(workspace: Workspace, name: str, faces: LabelledFaces) -> dict[str, Array]:
-    """The current face network's landmarks and logits, as the mean with the mirror image's."""
-    marker = workspace.model("face")
-    crop = marker.crop
+def _open_eye_logits(workspace: Workspace, folder: str, landmarks: Array) -> Array:
+    """The eye classifier's log-odds for the left and right eye, where there are `landmarks`."""
+    if not workspace.present(["cew_eyes"]):
+        return np.zeros((len(landmarks), 2))
+    faces = aligned_faces(workspace, folder, "train")
 
-    def guess(start: int) -> tuple[Array, ...]:
-        rows = range(len(faces))[start : start + _CHUNK]
-        pixels = np.stack(
-            [np.asarray(cut(faces.open(row), faces.frames[row], crop)) for row in rows]
-        )
-        plain, mirrored = marker.run(pixels), marker.run(pixels[:, :, ::-1])
-        mirrored["landmarks"] = mirrored_landmarks(mirrored["landmarks"])
-        return tuple(((plain[key] + mirrored[key]) / 2).astype(np.float16) for key in _GUESSED)
+    def ask(rows: Array) -> Answers:
+        logits = np.full((len(rows), 2), np.nan)
+        if (known := ~np.isnan(landmarks[rows, 0, 0])).any():
+            crops = [
+                crop
+                for row in rows[known]
+                for crop in shut_eyes.eye_crops(faces.open(row), landmarks[row], faces.frames[row])
+            ]
+            network = _eye_network(workspace.data / "cew_eyes")
+            logits[known] = run_in_chunks(network, crops)[0].reshape(-1, 2)
+        return {"open": logits}
 
-    def guess_all() -> dict[str, Array]:
-        columns = zip(*ordered_map(guess, range(0, len(faces), _CHUNK)), strict=True)
-        return dict(zip(_GUESSED, map(np.concatenate, columns), strict=True))
+    return _asked(workspace, "open eyes", folder, "train", len(faces), ask)["open"]
 
-    key = f"{marker.digest[:8]} on {workspace.model('detector').digest[:8]}"
-    guesses = workspace.cached(f"guesses for {len(faces)} {name} faces by {key}", guess_all)
-    points = guesses["landmarks"].astype(float) * (crop.width, crop.height)
-    return guesses | {"landmarks": crop.to_picture(points, faces.frames)}
+
+def clip_answers(workspace: Workspace, folder: str) -> Answers:
+    """The probability of `male`, and the age in `years`."""
+    if folder not in _SEEN_BY_CLIP or not workspace.present(["fairface"]):
+        return {}
+    features = clip_features(workspace, folder, "train", _SEEN_BY_CLIP[folder])
+    rows, judge = np.flatnonzero(~np.isnan(features[:, 0])), _judge(workspace)
+    answers = {"male": judge.male(features[rows]), "years": judge.years(features[rows])}
+    return {name: _spread(values, rows, len(features)) for name, values in answers.items()}
+
+
+def clip_features(workspace: Workspace, folder: str, split: str, most: int) -> Array:
+    faces = aligned_faces(workspace, folder, split)
+
+    def ask(rows: Array) -> Answers:
+        pixels = _crops([faces.open(row) for row in rows], faces.frames[rows], clip.CROP)
+        return {"features": _encoder().features(pixels)}
+
+    return _asked(workspace, "CLIP's features", folder, split, len(faces), ask, most)["features"]
+
+
+_encoder, _eye_network = cache(clip.Encoder), cache(shut_eyes.trained)
+
+
+@cache
+def _judge(workspace: Workspace) -> clip.Judge:
+    parts = []
+    for (folder, split), count in _TEACHING_CLIP.items():
+        if workspace.present([folder]):
+            features = clip_features(workspace, folder, split, count)
+            true = aligned_faces(workspace, folder, split).targets
+            # The middle of a band stands for it, and 85 for the end of the last.
+            years = np.minimum(true["age"], 85).reshape(len(features), -1).mean(axis=1)
+            parts.append(np.c_[features, true["male"], years])
+    known = np.concatenate(parts)
+    known = known[~np.isnan(known).any(axis=1)]
+    return clip.Judge(known[:, :-2], known[:, -2], known[:, -1])
+
+
+def _has_mediapipe(workspace: Workspace) -> bool:
+    return len(workspace.present(["teachers", "300w", "aflw2000"])) == 3
+
+
+def _meshes(workspace: Workspace, folder: str) -> tuple[Answers, Array]:
+    """MediaPipe's own answers, and the frames of the crops that it saw."""
+    faces = aligned_faces(workspace, folder, "train")
+    frames = face_frames(five_points(own_answers(workspace, folder, "train")["landmarks"]))
+    landmarker = mediapipe.Landmarker(workspace.data / "teachers" / "face_landmarker.task")
+
+    def ask(rows: Array) -> Answers:
+        each = [landmarker.describe(faces.open(row), frames[row]) for row in rows]
+        return {name: np.array([answers[name] for answers in each]) for name in each[0]}
+
+    most = _SEEN_BY_MEDIAPIPE.get(folder)
+    return _asked(workspace, "meshes", folder, "train", len(faces), ask, most), frames
+
+
+@cache
+def _translation(workspace: Workspace, folder: str) -> tuple[Array, Array]:
+    """Meshes of a marked set, with 300-W's true landmarks or AFLW2000's axes in the same crops."""
+    answers, frames = _meshes(workspace, folder)
+    true = aligned_faces(workspace, folder, "train").targets
+    seen = answers["presence"] > 0
+    if folder == "300w":
+        known = mediapipe.CROP.from_picture(true["landmarks"], frames)
+    else:
+        known = turned(true["axes"], frames[:, 1, None])
+        seen &= abs(known[:, 2, 0]) < _WIDEST_TAUGHT_YAW
+    return answers["mesh"][seen], known[seen]
+
+
+def _asked(
+    workspace: Workspace,
+    what: str,
+    folder: str,
+    split: str,
+    count: int,
+    ask: Callable[[Array], Mapping[str, Array]],
+    most: int | None = None,
+) -> Answers:
+    """The answers for at most `most` of `count` faces, taken evenly."""
+
+    def ask_all() -> Answers:
+        rows = np.linspace(0, count - 1, min(count, most or count)).round().astype(int)
+        chunks = [ask(rows[start : start + _CHUNK]) for start in range(0, len(rows), _CHUNK)]
+        joined = {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
+        return {"rows": rows} | {name: values.astype(np.float16) for name, values in joined.items()}
+
+    answers = workspace.cached(what, folder, split, ask_all)
+    rows = answers.pop("rows")
+    return {name: _spread(values, rows, count) for name, values in answers.items()}
+
+
+def _spread(values: Array, rows: Array, count: int) -> Array:
+    whole = np.full((count, *values.shape[1:]), np.nan, np.float32)
+    whole[rows] = values
+    return whole
+
+
+def _crops(images: list[Image.Image], frames: Array, crop: Crop) -> Array:
+    return np.stack([np.asarray(cut(*one, crop)) for one in zip(images, frames, strict=True)])
+
+
+def _in_picture(fractions: Array, crop: Crop, frames: Array) -> Array:
+    return crop.to_picture(fractions * (crop.width, crop.height), frames)

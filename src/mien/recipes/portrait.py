@@ -12,146 +12,139 @@ from mien.geometry import Array, Crop, face_frames, five_points
 from mien.models.calibration import calibrate
 from mien.models.card import Card, OutputHead
 from mien.models.model import Model
-from mien.recipes import expression_and_age
-from mien.recipes.age_teacher import taught_ages
+from mien.recipes import shared_answers
 from mien.recipes.aligned_faces import aligned_faces
-from mien.recipes.model_labels import ask, blended, face_guesses, trust
+from mien.recipes.face_targets import taught_faces
+from mien.recipes.model_labels import own_answers
 from mien.recipes.validation import logits_of, runner
 from mien.recipes.workspace import Workspace
 from mien.results import ATTRIBUTES
 from mien.training.batches import Batch
 from mien.training.faces import LabelledFaces, Variation, View, draw_view, stacked
 from mien.training.loop import Task
-from mien.training.losses import classes_loss, partial_loss, years_loss, yes_no_loss
+from mien.training.losses import classes_loss, years_loss, yes_no_loss
 from mien.training.networks import PortraitNetwork
 
 # As much as CelebA's pictures show, from above a hat down to a necktie.
 CROP = Crop(96, 128, span=1.72, drop=-0.19)
-CARD = Card(
-    "portrait",
-    CROP,
-    (OutputHead("attributes", "yes_no", "attributes", ATTRIBUTES), *expression_and_age.HEADS),
-)
+_ATTRIBUTES = OutputHead("attributes", "yes_no", "attributes", ATTRIBUTES)
+CARD = Card("portrait", CROP, (_ATTRIBUTES,))
 NETWORK = PortraitNetwork
-SETS = ("celeba", "utkface", "ferplus", "wider_face")
 
-# Faces from each set in a batch. With a teacher, everyday photos join in.
-_FIRST_BATCH = {"celeba": 52, "utkface": 22, "ferplus": 22}
-_TAUGHT_BATCH = {"celeba": 48, "utkface": 21, "ferplus": 21, "wider_face": 6}
+_USUAL = Variation(
+    jitter=0.8,
+    colour=0.8,
+    window=0.12,
+    grey=0.08,
+    soften=0.16,
+    occlude=0.1,
+    mask=0.06,
+    fade=0.06,
+    relight=0.1,
+)
+# How many views of each set a batch holds, and how they vary.
+_BATCH = {
+    "celeba": (44, replace(_USUAL, colour=0.5, grey=0.04, mask=0.02, fade=0.02, relight=0.04)),
+    "fairface": (27, replace(_USUAL, window=0.02)),
+    "people/heads": (20, _USUAL),
+    "utkface": (12, replace(_USUAL, window=0.02)),
+    "all_age_faces": (9, _USUAL),
+    "ferplus": (12, replace(_USUAL, soften=0.3, grey=0.7, window=0.02, mask=0)),
+    "people/voc": (2, _USUAL),
+    "people/coco": (1, _USUAL),
+    "people/flickr8k": (1, _USUAL),
+}
+SETS = tuple(_BATCH)
+LISTED_SETS = ("celeba", "fairface", "people/heads")
 _TERMS = {
-    "attributes": (yes_no_loss, 0.25),
-    "expression": (classes_loss, 0.8),
+    "attributes": (yes_no_loss, 0.3),
+    "expression": (classes_loss, 0.6),
     "age": (years_loss, 0.7),
+    # Sex is an answer of its own, and not just one attribute of forty.
+    "sex": (yes_no_loss, 1.2),
 }
-# Sex is a result of its own, and not just one attribute of forty.
-_SEX_WEIGHT = 0.5
-# The rest of a known attribute's target is the answer for the mirror image, which steadies it.
-_TRUE_ATTRIBUTE_SHARE = 0.6
-_VARIATION = Variation(jitter=0.9, colour=0.5, window=0.1, grey=0.05, soften=0.14, occlude=0.3)
-_VARIATIONS = {
-    "celeba": _VARIATION,
-    "utkface": replace(_VARIATION, colour=0.9, soften=0.2),
-    "ferplus": replace(_VARIATION, colour=0.9, soften=0.22, grey=0.7, window=0.03),
-    "wider_face": _VARIATION,
-}
-_YOUNG_UNTIL, _OLD_FROM = 28, 55
 _BLURRY = ATTRIBUTES.index("blurry")
 _BLURRY_FROM = 3.5
 
 
-def task(workspace: Workspace, teacher: nn.Module | None) -> Task:
-    counts = _TAUGHT_BATCH if teacher else _FIRST_BATCH
-    sets = {name: _training_faces(workspace, name) for name in counts}
+def task(workspace: Workspace) -> Task:
+    sources = [
+        (_training_faces(workspace, name), *_BATCH[name]) for name in workspace.present(_BATCH)
+    ]
 
     def draw(random: Generator) -> dict[str, Array]:
         return stacked(
             [
-                _relabel_blur(draw_view(sets[name], row, CROP, _VARIATIONS[name], random))
-                for name, count in counts.items()
-                for row in random.integers(len(sets[name]), size=count * workspace.batches)
+                _relabel_blur(draw_view(faces, row, CROP, variation, random))
+                for faces, count, variation in sources
+                for row in random.integers(len(faces), size=count * workspace.batches)
             ]
         )
 
     def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        said = dict(zip(_TERMS, network(batch["pixels"]), strict=False))
-        targets = _taught(batch, teacher) if teacher else batch
-        terms = {
-            name: weight * partial_loss(loss, said[name], targets[name], trust(batch[name]))
-            for name, (loss, weight) in _TERMS.items()
-        }
-        # Only true labels count here, so that no teacher hands its mistakes on.
-        sexes = (part["attributes"][:, MALE, None] for part in (said, batch))
-        return terms | {"sex": _SEX_WEIGHT * partial_loss(yes_no_loss, *sexes)}
+        outputs = dict(zip(NETWORK.OUTPUTS, network(batch["pixels"]), strict=True))
+        outputs["sex"] = outputs["attributes"][:, MALE, None]
+        return shared_answers.weighted_losses(_TERMS, outputs, batch)
 
     return Task(draw, losses, _validator(workspace))
 
 
-def _taught(batch: Batch, teacher: nn.Module) -> Batch:
-    """Every target for every view."""
-    attributes = ask(teacher, batch["pixels"])[0].sigmoid()
-    # The face network sees more of a face's detail.
-    return expression_and_age.taught_targets(
-        batch, batch["guessed expression"], batch["guessed age"]
-    ) | {"attributes": blended(batch["attributes"], attributes, _TRUE_ATTRIBUTE_SHARE)}
-
-
 def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ...]:
     held_out = _held_out(workspace)
-    said = {name: logits_of(model, faces) for name, faces in held_out.items()}
-    return (
-        calibrate(CARD.heads[0], said["celeba"]["attributes"], _attributes(held_out["celeba"])),
-        *expression_and_age.calibrated_heads(held_out, said),
-    )
+    outputs = {name: _with_sex(logits_of(model, faces)) for name, faces in held_out.items()}
+    head = calibrate(_ATTRIBUTES, outputs["celeba"]["attributes"], _attributes(held_out["celeba"]))
+    scales = list(head.scale)
+    (scales[MALE],) = calibrate(_ATTRIBUTES, *shared_answers.sexes(held_out, outputs)).scale
+    return replace(head, scale=tuple(scales)), *shared_answers.calibrated_heads(held_out, outputs)
 
 
 def _validator(workspace: Workspace) -> Callable[[nn.Module], dict[str, float]]:
     held_out = _held_out(workspace)
-    runners = {name: runner(faces, CROP, list(_TERMS)) for name, faces in held_out.items()}
+    runners = {name: runner(faces, CROP, NETWORK.OUTPUTS[:-1]) for name, faces in held_out.items()}
 
     def validate(network: nn.Module) -> dict[str, float]:
-        said = {name: run(network) for name, run in runners.items()}
-        right = (said["celeba"]["attributes"] > 0) == _attributes(held_out["celeba"])
-        male = said["utkface"]["attributes"][:, MALE]
-        return expression_and_age.figures(held_out, said) | {
-            "CelebA": right.mean(),
-            "CelebA sex": right[:, MALE].mean(),
-            "UTKFace sex": expression_and_age.sex_accuracy(male, held_out["utkface"]),
-        }
+        outputs = {name: _with_sex(run(network)) for name, run in runners.items()}
+        right = (outputs["celeba"]["attributes"] > 0) == _attributes(held_out["celeba"])
+        return shared_answers.figures(held_out, outputs) | {"celeba": right.mean()}
 
     return validate
 
 
 def _held_out(workspace: Workspace) -> dict[str, LabelledFaces]:
-    return {name: _faces(workspace, name, "val") for name in expression_and_age.HELD_OUT}
-
-
-def _faces(workspace: Workspace, name: str, split: str) -> LabelledFaces:
-    """Faces framed by the face network's landmarks, as in an analysis, with its guesses."""
-    faces = aligned_faces(workspace, name, split)
-    guesses = face_guesses(workspace, name, faces)
-    frames = face_frames(five_points(guesses.pop("landmarks")))
-    guessed = {f"guessed {key}": logits for key, logits in guesses.items()}
-    return replace(faces, frames=frames, targets={**faces.targets, **guessed})
+    return {
+        name: _levelled(
+            aligned_faces(workspace, name, "val"), own_answers(workspace, name, "val")["landmarks"]
+        )
+        for name in workspace.present(shared_answers.HELD_OUT)
+    }
 
 
 def _training_faces(workspace: Workspace, name: str) -> LabelledFaces:
-    faces = _faces(workspace, name, "train")
-    guessed = {key: values for key, values in faces.targets.items() if key.startswith("guessed")}
-    true = expression_and_age.true_targets(faces) | {"attributes": _attributes(faces)}
-    return replace(faces, targets=guessed | true | taught_ages(workspace, name))
+    faces = taught_faces(workspace, name)
+    wanted = {"outline", *_TERMS, *(f"{term} weight" for term in _TERMS)}
+    targets = {key: values for key, values in faces.targets.items() if key in wanted}
+    faces = _levelled(replace(faces, targets=targets), targets["outline"])
+    # Faces that CLIP did not see have next to nothing to teach.
+    return (
+        faces.take(np.flatnonzero(~np.isnan(targets["age"][:, 0]))) if "age" in targets else faces
+    )
 
 
-def _attributes(faces: LabelledFaces) -> Array:
-    """CelebA has no children and few old people, so UTKFace lends its sex and age."""
-    known = dict(faces.targets)
-    if "age" in known:
-        ages = known["age"]
-        known["young"] = np.select([ages <= _YOUNG_UNTIL, ages >= _OLD_FROM], [1, 0], np.nan)
-    return np.stack([known.get(name, np.full(len(faces), np.nan)) for name in ATTRIBUTES], axis=1)
+def _levelled(faces: LabelledFaces, landmarks: Array) -> LabelledFaces:
+    """Framed by the face network's landmarks, as in an analysis."""
+    return replace(faces, frames=face_frames(five_points(landmarks)))
+
+
+def _with_sex(outputs: dict[str, Array]) -> dict[str, Array]:
+    return outputs | {"sex": outputs["attributes"][:, MALE, None]}
+
+
+def _attributes(celeba: LabelledFaces) -> Array:
+    return np.stack([celeba.targets[name] for name in ATTRIBUTES], axis=1)
 
 
 def _relabel_blur(view: View) -> View:
-    if view.softened == 1:
+    if view.softened == 1 or "attributes" not in view.targets:
         return view
     attributes = view.targets["attributes"].copy()
     attributes[_BLURRY] = 1 if view.softened > _BLURRY_FROM else np.nan

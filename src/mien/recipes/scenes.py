@@ -12,9 +12,12 @@ from mien.media.crop import cut
 from mien.training import augment
 
 TILE = 256
-_DECOY_SHARE = 0.2
-_COVERED_SHARE = 0.22
+_DECOY_SHARE = 0.16
+_COVERED_SHARE = 0.13
+_MASKED_SHARE = 0.09
 _SMALLEST_COVERED = 18
+# Past this many radians a face is turned, and must be so large to be told from clutter.
+_TURNED, _SMALLEST_TURNED = 1.2, 18
 _SMALLEST_FACE = 6
 _LARGEST_FACE = 300
 
@@ -24,7 +27,7 @@ class Scene:
     """`shapes` is (n, 7, 2) as in `Detections`, with NaN for unknown points.
 
     A face that is not `sure` is taught neither as a face nor as background. A `decoy` has no face
-    at all: its shapes are false finds, which only draw views to themselves.
+    at all: its shapes are false detections, which only draw views to themselves.
     """
 
     picture: Image.Image | str
@@ -53,19 +56,19 @@ def draw_tile(
         elif random.random() < close_share:
             scene, size = (
                 close[int(random.integers(len(close)))],
-                (max(least, side / 5), side * 1.05),
+                (side / 3, side * 1.05),
             )
         else:
             scene = wide[int(random.integers(len(wide)))]
             size = (least, side * (0.8 if random.random() < 0.5 else 0.25))
         return _view(scene, side, augment.log_uniform(random, *size), random)
 
-    if random.random() < 0.8:
-        return view(TILE, close_share=0.08, least=12)
+    if random.random() < 0.65:
+        return view(TILE, close_share=0.06, least=10)
     half = TILE // 2
     image, shapes, sure = Image.new("RGB", (TILE, TILE)), [], []
     for corner in ((0, 0), (half, 0), (0, half), (half, half)):
-        part = view(half, close_share=0.6, least=16)
+        part = view(half, close_share=0.45, least=16)
         image.paste(part.open(), corner)
         shapes.append(part.shapes + corner)
         sure.append(part.sure)
@@ -87,11 +90,15 @@ def _view(scene: Scene, side: int, face_size: float, random: Generator) -> Scene
         view = replace(view, picture=augment.keep_window(view.open(), window))
     shown = intersections(view.boxes, window[None])[:, 0] / box_areas(view.boxes).clip(min=1e-3)
     sizes = box_sizes(view.boxes)
-    sure = view.sure & (shown > 0.5) & (sizes >= _SMALLEST_FACE) & (sizes <= _LARGEST_FACE)
+    smallest = _SMALLEST_TURNED if abs(np.angle(frame[1])) > _TURNED else _SMALLEST_FACE
+    sure = view.sure & (shown > 0.5) & (sizes >= smallest) & (sizes <= _LARGEST_FACE)
     kept = (shown > 0.2) & (not scene.decoy)
-    for box in view.boxes[sure & (sizes >= _SMALLEST_COVERED)]:
+    for face in np.flatnonzero(sure & (sizes >= _SMALLEST_COVERED) & (not scene.decoy)):
         if random.random() < _COVERED_SHARE:
-            augment.cover(view.open(), box, random)
+            augment.cover(view.open(), view.boxes[face], random)
+        elif random.random() < _MASKED_SHARE and not np.isnan(scene.shapes[face]).any():
+            outline = crop.from_picture(_mask_outline(scene.shapes[face], random), frame)
+            augment.paint_mask(view.open(), outline, random)
     view = Scene(_vary(view.open(), random), view.shapes[kept], sure[kept])
     return _mirrored(view, side) if random.random() < 0.5 else view
 
@@ -117,8 +124,26 @@ def _choose_frame(
         scale = max(scale, 0.9 * side / min(size))
         reach = np.minimum(side / scale, size) / 2
         centre = centre.clip(reach, size - reach)
-    angle = random.uniform(-1.15, 1.15) if random.random() < 0.22 else random.normal() * 0.08
+    angle = _choose_angle(face_size, random)
     return np.array([complex(*centre), side / scale * np.exp(1j * angle)]), subject
+
+
+def _choose_angle(face_size: float, random: Generator) -> float:
+    chance, wobble = random.random(), random.normal() * 0.08
+    if chance < 0.17 and face_size > 1.4 * _SMALLEST_TURNED:
+        return float(random.integers(1, 4) * np.pi / 2 + wobble)
+    if chance < 0.27 and face_size > 1.4 * _SMALLEST_TURNED:
+        return random.uniform(-np.pi, np.pi)
+    return random.uniform(-1.0, 1.0) if chance > 0.9 else wobble
+
+
+def _mask_outline(shape: Array, random: Generator) -> Array:
+    """The lower half of the oval in an upright face's box, rising to the bridge of its nose."""
+    centre, halves = shape[:2].mean(axis=0), (shape[1] - shape[0]) / 2
+    angles = np.linspace(0, np.pi, 9) + random.normal() * 0.08
+    jaw = centre + halves * np.c_[np.cos(angles), np.sin(angles)] * random.uniform(0.92, 1.05)
+    eyes, nose = shape[2:4].mean(axis=0), shape[4]
+    return np.vstack([jaw, eyes + (nose - eyes) * random.uniform(0.2, 0.7)])
 
 
 def _turned_shapes(shapes: Array, frame: Array, crop: Crop) -> Array:
@@ -137,6 +162,8 @@ def _vary(image: Image.Image, random: Generator) -> Image.Image:
         image = augment.recolour(image, random, amount=1.2, grey=0.12)
     if random.random() < 0.3:
         image = augment.relight(image, random)
+    elif random.random() < 0.08:
+        image = augment.fade(image, random)
     if random.random() < 0.08:
         image = augment.soften(image, random.uniform(1.2, 2.2))
     return augment.roughen(image, random) if random.random() < 0.1 else image

@@ -2,6 +2,28 @@
 
 from mien.results.face import Face
 from mien.results.result import Result
-from mien.results.values import ATTRIBUTES, EXPRESSIONS, Age, Probabilities, Sex
+from mien.results.values import (
+    ATTRIBUTES,
+    BLENDSHAPES,
+    EXPRESSIONS,
+    Age,
+    Eyes,
+    Pose,
+    Probabilities,
+    Quality,
+    Sex,
+)
 
-__all__ = ["ATTRIBUTES", "EXPRESSIONS", "Age", "Face", "Probabilities", "Result", "Sex"]
+__all__ = [
+    "ATTRIBUTES",
+    "BLENDSHAPES",
+    "EXPRESSIONS",
+    "Age",
+    "Eyes",
+    "Face",
+    "Pose",
+    "Probabilities",
+    "Quality",
+    "Result",
+    "Sex",
+]

@@ -19,12 +19,14 @@ class Smoothing(NamedTuple):
 
     A change well beyond `jitter` is movement, and is kept. It is in the answer's own unit, or for
     points a share of the face's size. `parts` holds the first index of each group of numbers or
-    points that moves as one; by default each moves alone. An angle has a `period`.
+    points that moves as one; by default each moves alone. An angle has a `period`. The two
+    points of each pair in `kept_gaps` stay as far apart as the frame shows them.
     """
 
     jitter: float
     parts: Sequence[int] | None = None
     period: float | None = None
+    kept_gaps: Sequence[tuple[int, int]] = ()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -17,7 +17,18 @@ from mien.results.answers import (
     Smoothing,
     with_percent,
 )
-from mien.results.values import ATTRIBUTES, EXPRESSIONS, Age, Probabilities, Sex
+from mien.results.values import (
+    ATTRIBUTES,
+    BLENDSHAPES,
+    EXPRESSIONS,
+    Age,
+    Eyes,
+    Pose,
+    Probabilities,
+    Quality,
+    Sex,
+    Values,
+)
 from mien.text import printable
 
 if TYPE_CHECKING:
@@ -42,12 +53,18 @@ _VISIBLE = {
     "brown_hair": "brown hair",
     "gray_hair": "gray hair",
 }
+# Each point of an upper lid, and the one below it.
+_EYELIDS = ((37, 41), (38, 40), (43, 47), (44, 46))
 _JUDGEMENTS = set(ATTRIBUTES) - set(_VISIBLE)
 
 
 def _other_facial_hair(attributes: Probabilities) -> list[str]:
     is_named = max(attributes.mustache, attributes.goatee) > LIKELY
     return ["facial hair"] if 1 - attributes.no_beard > LIKELY and not is_named else []
+
+
+def _shut_eyes(eyes: Probabilities) -> list[str]:
+    return ["eyes shut"] if 1 - max(eyes.left_open, eyes.right_open) > LIKELY else []
 
 
 def _both_sexes(description: Any) -> Any:
@@ -92,7 +109,9 @@ class Face:
             network="face",
             decimals=1,
             # The jaw, each brow, the nose, each eye and the mouth.
-            smoothing=Smoothing(jitter=0.005, parts=(0, 17, 22, 27, 36, 42, 48)),
+            smoothing=Smoothing(
+                jitter=0.005, parts=(0, 17, 22, 27, 36, 42, 48), kept_gaps=_EYELIDS
+            ),
         )
     )
     attributes: Probabilities = _declare(
@@ -101,6 +120,7 @@ class Face:
             keys=ATTRIBUTES,
             visible=_VISIBLE,
             more_words=_other_facial_hair,
+            in_summary=True,
         )
     )
     expression: Probabilities = _declare(
@@ -119,6 +139,7 @@ class Face:
             into=Age,
             decimals=1,
             template="{years:.0f} ({low:.0f}-{high:.0f})",
+            in_summary=True,
         )
     )
     sex: Sex = _declare(
@@ -129,6 +150,48 @@ class Face:
             renamed={"male": None},
             into=Sex,
             compute=_both_sexes,
+        )
+    )
+    pose: Pose = _declare(
+        Numbers(
+            about="The head's angles in degrees",
+            keys=("yaw", "pitch", "roll"),
+            into=Pose,
+            network="face",
+            decimals=1,
+            in_summary=True,
+            smoothing=Smoothing(jitter=1.5, period=360),
+        )
+    )
+    eyes: Eyes = _declare(
+        Labels(
+            about="The probabilities that both eyes are open, and that each of the person's own is",
+            keys=("open", "left_open", "right_open"),
+            renamed={
+                "open": "eyes_open",
+                "left_open": "left_eye_open",
+                "right_open": "right_eye_open",
+            },
+            into=Eyes,
+            network="face",
+            more_words=_shut_eyes,
+        )
+    )
+    quality: Quality = _declare(
+        Numbers(
+            about="Sharpness and brightness from 0 to 1, and the probabilities that the face is "
+            "partly hidden, that it wears a mask, and that the landmarks lie on its features",
+            keys=("sharpness", "brightness", "occluded", "wearing_mask", "landmark_score"),
+            into=Quality,
+            network="face",
+        )
+    )
+    blendshapes: Values = _declare(
+        Numbers(
+            about="The strength of each of the face's movements, from 0 to 1",
+            keys=BLENDSHAPES,
+            network="face",
+            by_default=False,
         )
     )
     custom: Mapping[str, Probabilities] = field(default_factory=dict, hash=False)
@@ -205,12 +268,13 @@ DEFAULT_ANSWERS = tuple(name for name, answer in ANSWERS.items() if answer.by_de
 ANSWER_CHOICES = ("box", *(name for name, one in ANSWERS.items() if one.network != "detector"))
 
 
-def _starting_with(*first: str) -> list[str]:
+def starting_with(*first: str) -> list[str]:
+    """The names of all the answers."""
     return list(dict.fromkeys([*first, *ANSWERS]))
 
 
-COLUMN_ORDER = _starting_with("box", "score", "age", "sex", "expression", "attributes")
-_CAPTION_ORDER = [name for name in _starting_with("sex", "age") if ANSWERS[name].caption_width]
+COLUMN_ORDER = starting_with("box", "score", "age", "sex", "expression", "attributes")
+_CAPTION_ORDER = [name for name in starting_with("sex", "age") if ANSWERS[name].caption_width]
 
 
 def chosen_answers(names: Iterable[str] | None) -> tuple[str, ...]:

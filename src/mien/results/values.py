@@ -15,6 +15,10 @@ ATTRIBUTES = (
 EXPRESSIONS = (
     "neutral", "happiness", "surprise", "sadness", "anger", "disgust", "fear", "contempt",
 )
+# Those of MediaPipe's that the face network has learnt to follow closely.
+BLENDSHAPES = (
+    "eye_blink_left", "eye_blink_right", "jaw_open", "mouth_smile_left", "mouth_smile_right",
+)
 # fmt: on
 
 
@@ -68,3 +72,32 @@ class Sex(Probabilities):
     __slots__ = ()
     female: float
     male: float
+
+
+class Pose(Values):
+    """The head's angles in degrees. All are 0 for one that faces the camera upright."""
+
+    __slots__ = ()
+    yaw: float
+    pitch: float
+    roll: float
+
+
+class Eyes(Probabilities):
+    """The probabilities that both eyes are open, and that the person's own left and right are."""
+
+    __slots__ = ()
+    open: float
+    left_open: float
+    right_open: float
+
+
+class Quality(Values):
+    """Two measures from 0 to 1, and then three probabilities."""
+
+    __slots__ = ()
+    sharpness: float
+    brightness: float
+    occluded: float
+    wearing_mask: float
+    landmark_score: float

@@ -60,7 +60,7 @@ def create_app(analyzer: Analyzer) -> FastAPI:
 
     @app.post(
         "/analyze",
-        response_model=schema.Result,
+        response_model=schema.result(analyzer.answers),
         responses={
             status: {"model": schema.Refusal, "description": description}
             for status, description in _REFUSALS.items()

@@ -1,5 +1,6 @@
 """The types that OpenAPI gives for the server's answers."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, NotRequired
 
 from pydantic import Field
@@ -28,26 +29,20 @@ def _type_of(name: str, answer: answers.Answer) -> Any:
         value = _list_of(_list_of(float, 2), len(answer.keys) // 2)
     elif isinstance(answer, answers.Box):
         value = _list_of(float, len(answer.keys))
-    described = Annotated[value, Field(description=answer.about)]
-    return described if answer.by_default else NotRequired[described]
+    return Annotated[value, Field(description=answer.about)]
 
 
 _CUSTOM = Annotated[dict[str, dict[str, Probability]], Field(description="Comes with `--model`")]
-Face = _object(
-    "Face",
-    {name: _type_of(name, answer) for name, answer in ANSWERS.items()}
-    | {"custom": NotRequired[_CUSTOM]},
-)
 
 
-class Result(TypedDict):
-    """The faces of one picture, largest first. `source` is the upload's file name."""
-
-    source: str | None
-    width: int
-    height: int
-    error: str | None
-    faces: list[Face]  # type: ignore[valid-type]
+def result(names: Iterable[str]) -> Any:
+    """The type of a picture's result, whose faces have these answers."""
+    fields = {name: _type_of(name, ANSWERS[name]) for name in names}
+    face = _object("Face", fields | {"custom": NotRequired[_CUSTOM]})
+    picture = {"source": str | None, "width": int, "height": int, "error": str | None}
+    described = _object("Result", picture | {"faces": list[face]})  # type: ignore[valid-type]
+    described.__doc__ = "The faces of one picture, largest first. `source` is the upload's name."
+    return described
 
 
 class Refusal(TypedDict):

@@ -93,7 +93,7 @@ class FaceReader:
                     main = find_main_face(analyzer.detector, picture, dataset, row)
                     if isinstance(main, str):
                         return LeftOut(name, main)
-                    description = analyzer.describer.describe(picture, main.points)
+                    description = analyzer.describer.describe(picture, main)
                     return row, take(picture, description.landmarks[0])
             except PictureError as error:
                 return LeftOut(name, UNREADABLE, str(error))

@@ -9,6 +9,8 @@ from PIL import Image, ImageDraw, ImageFilter
 from mien.geometry import Array
 
 LUMA = (0.299, 0.587, 0.114)
+# Black, surgical blue and white. Other masks get any colour.
+_MASK_COLOURS = np.array([[25, 25, 28], [160, 200, 225], [230, 230, 232]])
 
 
 def log_uniform(random: Generator, low: float, high: float) -> float:
@@ -35,6 +37,18 @@ def relight(image: Image.Image, random: Generator) -> Image.Image:
     """Another tone curve: deep shadows, or washed out."""
     curve = 255 * np.linspace(0, 1, 256) ** log_uniform(random, 0.55, 2.2)
     return image.point(curve.round().astype(int).tolist() * 3)
+
+
+def fade(image: Image.Image, random: Generator) -> Image.Image:
+    """An old print: little contrast, and little colour but a brown or purple cast."""
+    saturation, contrast = (
+        random.uniform(0, 0.5) * (random.random() < 0.5),
+        random.uniform(0.3, 0.8),
+    )
+    cast = np.array([1.0, random.uniform(0.8, 0.97), random.uniform(0.6, 0.92)])[:, None]
+    matrix = contrast * (LUMA + saturation * (np.eye(3) - LUMA))
+    offset = np.full((3, 1), 255 * (1 - contrast) * random.uniform(0.3, 0.9))
+    return image.convert("RGB", tuple((cast * np.hstack([matrix, offset])).ravel()))
 
 
 def soften(image: Image.Image, factor: float) -> Image.Image:
@@ -90,3 +104,17 @@ def cover(image: Image.Image, box: Array, random: Generator) -> None:
     ImageDraw.Draw(oval).ellipse((0, 0, *size), fill=255)
     patch = image.crop(tuple(np.r_[source, source + size].tolist()))
     image.paste(patch, tuple((centre - size / 2).astype(int).tolist()), oval)
+
+
+def paint_mask(image: Image.Image, outline: Array, random: Generator) -> None:
+    """Fill a polygon with plain or pleated cloth."""
+    usual = _MASK_COLOURS[random.integers(len(_MASK_COLOURS))] * random.uniform(0.7, 1.1)
+    colour = usual if random.random() < 0.7 else random.uniform(20, 240, 3)
+    folds = random.normal(1, random.uniform(0, 0.2), (random.integers(2, 9), 2, 1))
+    cloth = Image.fromarray((colour * folds).clip(0, 255).astype(np.uint8))
+    corner = np.floor(outline.min(axis=0))
+    size = tuple((np.ceil(outline.max(axis=0)) - corner + 1).astype(int).tolist())
+    shape = Image.new("L", size)
+    ImageDraw.Draw(shape).polygon((outline - corner).ravel().tolist(), fill=255)
+    place = tuple(corner.astype(int).tolist())
+    image.paste(cloth.resize(size, Image.Resampling.BILINEAR), place, shape)

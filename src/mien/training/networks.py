@@ -1,7 +1,7 @@
 """The shipped networks. Each takes RGB bytes as (batch, height, width, 3)."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import Self, cast
 
 import timm
 import torch
@@ -17,6 +17,19 @@ BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
 AGES = 101
 LANDMARKS = 68
 _IMAGENET_SPREAD = 58.0
+TURNS = 12
+QUALITIES = ("occluded", "wearing_mask", "landmark_score")
+_FACE_ANSWERS = {
+    "expression": len(EXPRESSIONS),
+    "age": AGES,
+    "sex": 1,
+    "presence": 1,
+    "turn": TURNS,
+    "axes": 6,
+    "blendshapes": 51,
+    "eyes": 2,
+    "quality": len(QUALITIES),
+}
 
 
 class Stem(nn.Conv2d):
@@ -53,6 +66,17 @@ class Backbone(nn.Module):
                     quick = DepthwiseConv(child.groups, child.kernel_size[0], child.stride[0])
                     quick.weight = child.weight
                     setattr(parent, name, quick)
+
+    def freeze_early_layers(self) -> None:
+        """They hold few weights but take a quarter of a step, and gain little once trained."""
+        for part in (self.stem, self.stages[0]):
+            part.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for part in (self.stem, self.stages[0]):
+            part.train(mode and next(part.parameters()).requires_grad)
+        return self
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
         features = [self.stem(pixels)]
@@ -143,9 +167,13 @@ class DetectorNetwork(nn.Module):
 
 
 class FaceNetwork(nn.Module):
-    """Landmarks (as fractions of the crop), and logits of expression, age and sex."""
+    """Landmarks (as fractions of the crop), the head's axes, and logits of all the rest.
 
-    OUTPUTS = ("landmarks", "expression", "age", "sex", "features")
+    `presence` says whether the crop shows a face at all, and `turn` by which of `TURNS` even steps
+    that face is turned in it.
+    """
+
+    OUTPUTS = ("landmarks", *_FACE_ANSWERS, "features")
     _GRID = 6
 
     def __init__(self, pretrained: bool = False) -> None:
@@ -155,21 +183,23 @@ class FaceNetwork(nn.Module):
         self.votes = nn.Conv2d(128, 3 * LANDMARKS, 1)
         nn.init.normal_(self.votes.weight, std=0.01)
         self.dropout = nn.Dropout(0.15)
-        self.expression = nn.Linear(LAST_FEATURES, len(EXPRESSIONS))
-        self.age = nn.Linear(LAST_FEATURES, AGES)
-        self.sex = nn.Linear(LAST_FEATURES, 1)
+        for name, count in _FACE_ANSWERS.items():
+            self.add_module(name, nn.Linear(LAST_FEATURES, count))
+            nn.init.zeros_(self.get_parameter(f"{name}.weight"))
+        # Most blendshapes are nearly always at rest.
+        nn.init.constant_(self.get_parameter("blendshapes.bias"), -3)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         levels = self.backbone(pixels)
-        pooled = self.dropout(self.backbone.pool(levels[-1]))
+        pooled = self.backbone.pool(levels[-1])
+        # Dropout's noise would blur what is measured and not chosen.
+        thinned = self.dropout(pooled)
+        answers = [
+            self.get_submodule(name)(pooled if name in ("axes", "blendshapes") else thinned)
+            for name in _FACE_ANSWERS
+        ]
         landmarks = self._landmarks(self.neck(levels[1:])[0])
-        return (
-            landmarks,
-            self.expression(pooled),
-            self.age(pooled),
-            self.sex(pooled),
-            self.backbone.features(pooled, levels),
-        )
+        return landmarks, *answers, self.backbone.features(pooled, levels)
 
     def _landmarks(self, level: Tensor) -> Tensor:
         """Each cell votes for where each point is, and says how much its vote should count."""

@@ -1,4 +1,4 @@
-"""The detector's teachers, which model-label the points and boxes that the data sets lack."""
+"""YuNet, a second opinion on where the faces of unlabelled photos are."""
 
 from pathlib import Path
 
@@ -6,30 +6,12 @@ import numpy as np
 from PIL import Image
 
 from mien.analysis.detections import Detections
-from mien.analysis.detector import Detector
-from mien.analysis.settings import Settings
 from mien.geometry import STRIDES, cells
-from mien.media.picture import Picture
-from mien.models.model import Model
 from mien.models.runtime import open_session
-
-
-class OwnDetector:
-    """The current detector."""
-
-    def __init__(self, model: Model) -> None:
-        self.name = model.digest[:8]
-        self._detector = Detector(model)
-
-    def detect(self, image: Image.Image, side: int, least_score: float) -> Detections:
-        with Picture(image) as picture:
-            return self._detector.detect(picture, Settings(False, least_score, 0, side))
 
 
 class YuNet:
     """Runs `yunet_n_dynamic.onnx` from the libfacedetection.train repository."""
-
-    name = "YuNet"
 
     def __init__(self, path: Path) -> None:
         self._session = open_session(path.read_bytes())
@@ -55,6 +37,3 @@ class YuNet:
         # YuNet counts in cells, from a cell's corner.
         shapes = (np.concatenate(parts, axis=1) - 0.5) * grid[..., 2:] + grid[..., :2]
         return Detections(scores[chosen], shapes).merged().moved(1 / scale, -margin)
-
-
-Teacher = OwnDetector | YuNet

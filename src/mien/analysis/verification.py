@@ -1,0 +1,43 @@
+"""A second opinion on the detector's doubtful detections.
+
+The face network sees each from the original's pixels, which for a small face are many more than
+the detector had. The two networks' log-odds add up to the final score.
+"""
+
+import numpy as np
+
+from mien.analysis.alignment import align
+from mien.analysis.detections import Detections
+from mien.geometry import Array, box_sizes
+from mien.media.picture import Picture
+from mien.models.model import Model
+from mien.models.probability import log_odds, sigmoid
+
+DETECTOR_SHARE = 0.6
+# The face network may add no more log-odds than this, so hopeless candidates need not be shown.
+MOST_SUPPORT = 2.2
+_DOUBTFUL_SCORES = (0.05, 0.99)
+_LEAST_SIZE = 20
+
+
+def least_promising_score(min_score: float) -> float:
+    """The least score of the detector's from which a detection can still reach `min_score`."""
+    needed = float(sigmoid((log_odds(np.array(min_score)) - MOST_SUPPORT) / DETECTOR_SHARE))
+    return min(max(needed, _DOUBTFUL_SCORES[0]), _DOUBTFUL_SCORES[1], min_score)
+
+
+def doubtful_rows(detections: Detections) -> Array:
+    low, high = _DOUBTFUL_SCORES
+    doubtful = (detections.scores >= low) & (detections.scores < high)
+    return np.flatnonzero(doubtful & (box_sizes(detections.boxes) >= _LEAST_SIZE))
+
+
+def verified(detections: Detections, network: Model, picture: Picture) -> Detections:
+    rows = doubtful_rows(detections)
+    if not len(rows):
+        return detections
+    scores, aligned = detections.scores.copy(), np.full(len(detections), None)
+    aligned[rows] = faces = align(network, picture, detections[rows].frames)
+    support = np.minimum([face.presence for face in faces], MOST_SUPPORT)
+    scores[rows] = sigmoid(DETECTOR_SHARE * log_odds(scores[rows]) + support)
+    return Detections(scores, detections.shapes, aligned)

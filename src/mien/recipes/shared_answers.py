@@ -1,0 +1,78 @@
+"""Expression, age and sex, which both face networks learn: losses, figures and calibration."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mien.evaluation.metrics import single_top
+from mien.geometry import Array
+from mien.models.calibration import calibrate, calibrate_votes
+from mien.models.card import OutputHead
+from mien.models.probability import age_estimates, softmax
+from mien.results import EXPRESSIONS
+from mien.training.batches import Batch
+from mien.training.faces import LabelledFaces
+from mien.training.losses import partial_loss
+
+EXPRESSION = OutputHead("expression", "classes", "expression", EXPRESSIONS)
+AGE = OutputHead("age", "years", "age")
+# The sets whose validation faces judge and calibrate a network.
+HELD_OUT = ("ferplus", "utkface", "all_age_faces", "fairface", "celeba")
+
+HeldOut = Mapping[str, LabelledFaces]
+# For each of those sets, a network's outputs.
+Outputs = Mapping[str, Mapping[str, Array]]
+Terms = Mapping[str, tuple[Callable[[Tensor, Tensor], Tensor], float]]
+
+
+def weighted_losses(terms: Terms, outputs: Mapping[str, Tensor], batch: Batch) -> dict[str, Tensor]:
+    """Each term that some view of the batch has a target for."""
+    losses = {}
+    for name, (loss, weight) in terms.items():
+        if name in batch:
+            each = batch.get(f"{name} weight", torch.ones_like(batch[name])).nan_to_num(1)[:, 0]
+            losses[name] = weight * partial_loss(loss, outputs[name], batch[name], each)
+    return losses
+
+
+def calibrated_heads(held_out: HeldOut, outputs: Outputs) -> tuple[OutputHead, OutputHead]:
+    votes = held_out["ferplus"].targets["expression"]
+    exact = [name for name in ("utkface", "all_age_faces") if name in held_out]
+    logits = np.concatenate([outputs[name]["age"] for name in exact])
+    ages = np.concatenate([held_out[name].targets["age"] for name in exact])
+    return (
+        calibrate_votes(EXPRESSION, outputs["ferplus"]["expression"], votes),
+        calibrate(AGE, logits, ages),
+    )
+
+
+def sexes(held_out: HeldOut, outputs: Outputs) -> tuple[Array, Array]:
+    """The logits and labels of as many faces from each set, so that no set rules a calibration."""
+    known = {
+        name: faces.targets["male"] for name, faces in held_out.items() if "male" in faces.targets
+    }
+    count = 2000
+    logits = np.concatenate([outputs[name]["sex"][:count] for name in known])
+    return logits, np.concatenate([male[:count] for male in known.values()])
+
+
+def figures(held_out: HeldOut, outputs: Outputs) -> dict[str, float]:
+    measured = {}
+    for name, faces in held_out.items():
+        true, logits = faces.targets, outputs[name]
+        if "expression" in true:
+            agree = logits["expression"].argmax(axis=1) == true["expression"].argmax(axis=1)
+            measured[name] = agree[single_top(true["expression"])].mean()
+        if "male" in true:
+            right = (logits["sex"][:, 0] > 0) == true["male"]
+            measured[f"{name} sex"] = right[~np.isnan(true["male"])].mean()
+        if "age" in true:
+            years, ages = age_estimates(softmax(logits["age"]))[:, 0], true["age"]
+            if ages.ndim == 1:
+                measured[f"{name} age error"] = abs(years - ages).mean()
+            else:
+                inside = (ages[:, 0] <= years.round()) & (years.round() <= ages[:, 1])
+                measured[f"{name} age band"] = inside.mean()
+    return measured

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from mien.geometry import face_frames, five_points
+from mien.models.model import shipped
+from mien.pose import euler_angles, head_axes
+from mien.recipes import face as face_recipe
+from mien.recipes.face_targets import age_shares, covers
+from mien.recipes.teachers.mediapipe import BLENDSHAPES, MIRRORED_BLENDSHAPES
+from mien.recipes.workspace import Workspace
+from mien.training.faces import LabelledFaces, Variation, draw_view
+
+PLAIN = Variation(jitter=0, colour=0, window=0, soften=0, occlude=0, roughen=0, mirror=0)
+
+
+def test_no_recipe_may_ask_for_test_pictures(tmp_path):
+    with pytest.raises(ValueError, match="test pictures"):
+        Workspace(tmp_path, tmp_path).dataset("celeba", "test")
+
+
+def test_a_band_is_spread_over_its_years():
+    (band,), (exact,) = age_shares(np.array([[20, 29]])), age_shares(np.array([25]))
+    assert band.sum() == pytest.approx(1)
+    assert band @ np.arange(101) == pytest.approx(24.5, abs=0.01)
+    assert band[20:30].sum() > 0.85
+    assert exact[25] > 2 * band[25]
+
+
+def test_only_a_set_of_masks_calls_a_covered_face_masked():
+    grades = {"occlusion": np.array([0.0, 1, 2])}
+    np.testing.assert_equal(covers("face_masks", grades, 3)["wearing_mask"], [0, np.nan, 1])
+    np.testing.assert_equal(covers("wider_face", grades, 3)["wearing_mask"], [0, np.nan, np.nan])
+
+
+def test_blendshapes_change_sides_in_a_mirror():
+    mirrored = dict(zip(BLENDSHAPES, np.take(BLENDSHAPES, MIRRORED_BLENDSHAPES), strict=True))
+    assert (mirrored["eye_blink_left"], mirrored["jaw_open"]) == ("eye_blink_right", "jaw_open")
+
+
+def views(astronaut, face, variation, **targets):
+    frames = face_frames(five_points(np.array([face.landmarks])))
+    faces = LabelledFaces([np.asarray(astronaut)], frames, targets)
+    return [
+        face_recipe.relabelled(
+            draw_view(faces, 0, face_recipe.CROP, variation, np.random.default_rng(seed))
+        )
+        for seed in range(12)
+    ]
+
+
+def test_a_mirrored_view_has_the_other_yaw_and_the_other_eye(astronaut, face):
+    targets = {
+        "axes": head_axes(np.array([[30.0, 0, 0]])),
+        "eyes": np.array([[1.0, 0]]),
+        "blendshapes": np.zeros((1, len(BLENDSHAPES))),
+    }
+    for view in views(astronaut, face, Variation(**vars(PLAIN) | {"mirror": 0.5}), **targets):
+        side = -1 if view.mirrored else 1
+        assert euler_angles(view.targets["axes"])[0] == pytest.approx(30 * side, abs=2)
+        assert view.targets["eyes"].tolist() == [1, 0][::side]
+
+
+def test_the_shipped_network_knows_how_far_a_view_is_turned(astronaut, face):
+    for view in views(astronaut, face, Variation(**vars(PLAIN) | {"turn": 1, "mirror": 0.5})):
+        predicted = shipped("face").run(np.asarray(view.image)[None])["turn"][0].argmax()
+        assert view.targets["turn"][predicted] > 0.05
