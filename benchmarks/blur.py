@@ -134,7 +134,7 @@ def mien_masks(analyzer, paths):
 
 def judged(masks, wider):
     """The table's cells for the faces that are hidden, and for what is hidden far from any."""
-    hidden, far = zip(*map(judge, masks, wider.labels["boxes"].values), strict=True)
+    hidden, far = zip(*map(judge, masks, wider.labels["boxes"].values, strict=False), strict=True)
     faces = np.concatenate(hidden)
     return f"{faces.mean():.1%} of {len(faces):,} | {np.mean(far):.2%}"
 

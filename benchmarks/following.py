@@ -55,7 +55,9 @@ def race(path, peer, task, rounds=3):
         command = [peer, "-c", PEER, task, path]
         return float(subprocess.run(command, capture_output=True, check=True).stdout)
 
-    each = [(peer_seconds(), own_seconds(path, None), own_seconds(path, LEAN)) for _ in range(rounds)]
+    each = [
+        (peer_seconds(), own_seconds(path, None), own_seconds(path, LEAN)) for _ in range(rounds)
+    ]
     theirs, *ours = map(statistics.median, zip(*each, strict=True))
     print("| answers | Mien | MediaPipe | times as fast |\n|---|---|---|---|")
     for name, seconds in zip(("default", ",".join(LEAN)), ours, strict=True):

@@ -3,10 +3,6 @@
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from typing import TypeVar
-
-Item = TypeVar("Item")
-Done = TypeVar("Done")
 
 # Enough waiting work that one slow picture does not idle the other threads.
 _AHEAD = 8
@@ -18,12 +14,12 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def ordered_map(
+def ordered_map[Item, Done](
     work: Callable[[Item], Done],
     items: Iterable[Item],
     threads: int | None = None,
     ahead: int = _AHEAD,
-) -> Generator[Done, None, None]:
+) -> Generator[Done]:
     """Like `map`. It reads only `ahead` items a thread ahead, so memory stays flat."""
     threads = threads or usable_cores()
     if threads == 1:

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+import torch
+from torch import nn
 
 from mien.geometry import face_frames, five_points
 from mien.models.model import shipped
 from mien.pose import euler_angles, head_axes
 from mien.recipes import face as face_recipe
+from mien.recipes.distillation import with_taught_targets
 from mien.recipes.face_targets import age_shares, covers
 from mien.recipes.teachers.mediapipe import BLENDSHAPES, MIRRORED_BLENDSHAPES
 from mien.recipes.workspace import Workspace
@@ -64,3 +67,21 @@ def test_the_shipped_network_knows_how_far_a_view_is_turned(astronaut, face):
     for view in views(astronaut, face, Variation(**vars(PLAIN) | {"turn": 1, "mirror": 0.5})):
         predicted = shipped("face").run(np.asarray(view.image)[None])["turn"][0].argmax()
         assert view.targets["turn"][predicted] > 0.05
+
+
+class SureTeacher(nn.Module):
+    OUTPUTS = ("sex",)
+
+    def forward(self, pixels):
+        return (torch.full((len(pixels), 1), 20.0),)
+
+
+def test_a_teacher_softens_a_label_and_fills_a_gap_but_leaves_a_turned_view():
+    batch = {
+        "pixels": torch.zeros(3, 1, 1, 3),
+        "sex": torch.tensor([[0], [torch.nan], [torch.nan]]),
+        "teachable": torch.tensor([[1.0], [1], [0]]),
+    }
+    taught = with_taught_targets(batch, SureTeacher(), ["sex"])
+    np.testing.assert_allclose(taught["sex"][:, 0], [0.5, 1, np.nan])
+    assert taught["sex weight"][0] > taught["sex weight"][1]

@@ -16,7 +16,7 @@ from mien.analysis.detections import Detections
 from mien.analysis.detector import Detector
 from mien.analysis.landmark_tracking import LandmarkTracker
 from mien.analysis.settings import MIN_FACE, MIN_SCORE, Settings
-from mien.analysis.stream import Item, Stream
+from mien.analysis.stream import Readable, Stream
 from mien.errors import PictureError, UsageError, alternatives
 from mien.media.channels import CHANNEL_ORDERS, in_rgb
 from mien.media.finding import Finder, is_video
@@ -151,7 +151,7 @@ class Analyzer:
             if step.frame or step.result.error or not step.item.is_video:
                 yield step.result
 
-    def stream(
+    def stream[Item: Readable](
         self,
         threads: int,
         base: str = "",

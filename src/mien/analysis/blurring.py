@@ -10,7 +10,7 @@ from PIL import Image
 from mien.analysis.analyzer import Analyzer
 from mien.analysis.detections import Detections
 from mien.analysis.settings import BLUR_MIN_SCORE, MAX_SIDE
-from mien.analysis.stream import Item, Stream
+from mien.analysis.stream import Readable, Stream
 from mien.drawing.hiding import check_style, hide
 from mien.geometry import Array, box_sizes
 from mien.media.limits import MAX_PIXELS
@@ -33,7 +33,7 @@ class FaceSearch:
         self._detector, self._max_pixels = analyzer.detector, analyzer.max_pixels
         self._settings = replace(analyzer.settings, min_face=0)
 
-    def stream(
+    def stream[Item: Readable](
         self, threads: int, while_open: Callable[[Item, Picture, Result], Any] | None = None
     ) -> Stream[Item]:
         """It searches every frame of a video, and keeps a face that shows in only one."""

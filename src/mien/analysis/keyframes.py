@@ -49,7 +49,7 @@ class _Span(NamedTuple):
 
 def described_frames(
     frames: Iterable[Frame], tracker: LandmarkTracker, threads: int
-) -> Generator[tuple[Frame, Result], None, None]:
+) -> Generator[tuple[Frame, Result]]:
     def describe(span: _Span) -> list[tuple[Frame, Result]]:
         # The end comes first, since by then another thread has searched the start.
         last = span.end.searched.result

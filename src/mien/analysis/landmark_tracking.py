@@ -39,7 +39,7 @@ class LandmarkTracker:
         after = align(self.network, picture, np.array([face.frame for face in before]))
         if not all(map(_is_held, after)):
             return None
-        shapes = np.array(list(map(_carried, last.shapes, before, after)))
+        shapes = np.array(list(map(_carried, last.shapes, before, after, strict=False)))
         moved = replace(last, shapes=shapes, aligned=np.array(after)).within(picture.size)
         # Two crops can slide onto one face.
         merged = (overlaps(moved.boxes, moved.boxes) > SAME_FACE).sum() > len(moved)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 from mien.analysis.landmark_tracking import LandmarkTracker
 from mien.analysis.settings import Settings
@@ -31,11 +31,8 @@ class Readable(Protocol):
     def is_video(self) -> bool: ...
 
 
-Item = TypeVar("Item", bound=Readable)
-
-
 @dataclass(eq=False, repr=False)
-class Step(Generic[Item]):
+class Step[Item: Readable]:
     """A picture gives one. A video gives one for each `frame`, and then a last one with none.
 
     Whatever goes wrong with an input is the `error` of its last result. `made` is what
@@ -50,7 +47,7 @@ class Step(Generic[Item]):
 
 
 @dataclass(eq=False, repr=False)
-class Stream(Generic[Item]):
+class Stream[Item: Readable]:
     """Threads share out pictures, or the frames of one video. Relative paths start at `base`.
 
     `while_open` runs on those threads, for whatever else needs a picture's pixels. With a
@@ -66,7 +63,7 @@ class Stream(Generic[Item]):
     keep_flickers: bool = False
     tracker: LandmarkTracker | None = None
 
-    def steps(self, items: Iterable[Item]) -> Generator[Step[Item], None, None]:
+    def steps(self, items: Iterable[Item]) -> Generator[Step[Item]]:
         """In the order of the items."""
         for are_videos, group in groupby(items, lambda item: item.is_video):
             if are_videos:
@@ -105,9 +102,7 @@ class Stream(Generic[Item]):
             cause = cause_of(error)
         yield Step(item, Result(name, error=cause))
 
-    def _described(
-        self, frames: Iterable["Frame"]
-    ) -> Generator[tuple["Frame", Result], None, None]:
+    def _described(self, frames: Iterable["Frame"]) -> Generator[tuple["Frame", Result]]:
         if self.tracker:
             from mien.analysis.keyframes import described_frames
 

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count, repeat
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -30,10 +30,7 @@ class Timed(Protocol):
     def shot(self) -> int: ...
 
 
-Frame = TypeVar("Frame", bound=Timed)
-
-
-class _Tracked(NamedTuple, Generic[Frame]):
+class _Tracked[Frame: Timed](NamedTuple):
     """`faces` and the `numbers` of their answers to smooth go by track, largest face first."""
 
     frame: Frame
@@ -42,7 +39,7 @@ class _Tracked(NamedTuple, Generic[Frame]):
     numbers: dict[int, dict[str, Array]]
 
 
-class Tracker(Generic[Frame]):
+class Tracker[Frame: Timed]:
     """A frame is judged by those before it, and by the `ahead` frames that it waits for."""
 
     def __init__(self, keep_flickers: bool, ahead: int = REACH) -> None:
@@ -91,7 +88,7 @@ def _to_smooth(face: Face) -> dict[str, Array]:
     }
 
 
-def _is_flicker(track: int, frame: Frame, near: list[_Tracked[Frame]]) -> bool:
+def _is_flicker[Frame: Timed](track: int, frame: Frame, near: list[_Tracked[Frame]]) -> bool:
     """Among thousands of frames, noise alone makes some scrap of background look like a face."""
     witnesses = [
         other.faces.get(track)
@@ -102,7 +99,7 @@ def _is_flicker(track: int, frame: Frame, near: list[_Tracked[Frame]]) -> bool:
     return max(scores) < _SURE_SCORE and 2 * len(scores) < len(witnesses)
 
 
-def _steady_answers(
+def _steady_answers[Frame: Timed](
     face: Face, track: int, frame: Frame, near: list[_Tracked[Frame]]
 ) -> dict[str, Any]:
     seen = [other for other in near if track in other.faces]

@@ -65,9 +65,7 @@ class Job:
             **({"xmp": True} if self.to.xmp else {}),
         }
 
-    def entries(
-        self, items: Iterable[Input], threads: int
-    ) -> Generator[tuple[Input, Entry], None, None]:
+    def entries(self, items: Iterable[Input], threads: int) -> Generator[tuple[Input, Entry]]:
         """Do the inputs, in order."""
         stream = self.analyzer.stream(threads, self.base, self._picture_entry)
         with closing(stream.steps(items)) as steps:

@@ -94,6 +94,6 @@ def _stamp(source: str) -> str:
     """It is empty for a file that is out of reach."""
     try:
         status = os.stat(source)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ""
     return f"{status.st_size} {status.st_mtime_ns}"

@@ -2,11 +2,8 @@
 
 import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
-from typing import TypeVar
 
 from mien.text import printable
-
-Item = TypeVar("Item")
 
 _MOST_LISTED = 20
 
@@ -35,9 +32,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def with_progress(
+def with_progress[Item](
     items: Iterable[Item], total: int, done: int = 0, position: Callable[[], float] | None = None
-) -> Generator[Item, None, None]:
+) -> Generator[Item]:
     """Show a bar on a terminal while the items are taken. Each is one step, or `position` says."""
     if (total < 2 and not position) or not sys.stderr.isatty():
         yield from items

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from mien.media.picture import Picture
 from mien.media.sources import source_name
 from mien.parallel import ordered_map
 
-Taken = TypeVar("Taken")
 # Wraps items, of which there are so many, to show how far the work is.
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
 
@@ -50,7 +49,7 @@ def require_any(kept: int, left_out: Sequence[LeftOut]) -> None:
 
 
 @dataclass(frozen=True)
-class Described(Generic[Taken]):
+class Described[Taken]:
     """`rows` are those of the data set that have a main face, and `frames` say where it is."""
 
     rows: Array
@@ -59,7 +58,7 @@ class Described(Generic[Taken]):
     left_out: list[LeftOut]
 
 
-def describe_dataset(
+def describe_dataset[Taken](
     dataset: Dataset,
     analyzer: Analyzer,
     take: Callable[[Picture, Description], Taken],

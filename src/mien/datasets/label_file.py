@@ -61,7 +61,7 @@ def _read(path: Path) -> Dataset:
     return Dataset(
         name=path.name,
         paths=column(cells[path_index] for _, cells in rows),
-        splits=column(map(_split, columns.get("split", [""] * len(rows)), lines)),
+        splits=column(map(_split, columns.get("split", [""] * len(rows)), lines, strict=False)),
         labels=labels,
         groups={name: column(cells) for name, cells in columns.items()},
         unusable=unusable,

@@ -78,7 +78,7 @@ class _Sound:
 
 def _pieces(
     source: InputContainer, heard: av.AudioStream | None, origin: float
-) -> Generator[av.AudioFrame, None, None]:
+) -> Generator[av.AudioFrame]:
     resampler, position = av.AudioResampler("fltp", "stereo", _SAMPLE_RATE), 0
     with suppress(av.FFmpegError):
         for packet in source.demux(heard) if heard else ():

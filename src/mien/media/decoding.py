@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import islice
-from typing import TypeAlias, cast
+from typing import cast
 
 import av
 from av.container import InputContainer
@@ -15,7 +15,7 @@ from mien.errors import PictureError
 from mien.media.integrity import Integrity
 from mien.media.limits import MAX_FRAME_PIXELS, check_size
 
-_Packet: TypeAlias = "av.Packet[av.VideoStream]"
+type _Packet = "av.Packet[av.VideoStream]"
 
 # FFmpeg also reads playlists, which could lead it to other files and to the network.
 _ONLY_THIS_FILE = {

@@ -193,7 +193,7 @@ def take_over_pillow() -> None:
 def _naming_the_cause() -> Iterator[None]:
     try:
         yield
-    except (PictureError, ImportError):
+    except PictureError, ImportError:
         raise
     except (Image.DecompressionBombError, MemoryError) as error:
         raise PictureError(f"too large to decode: {error}") from error

@@ -33,7 +33,7 @@ def orientation(image: Image.Image) -> int:
         image.info = info
     try:
         value = image.getexif().get(ExifTags.Base.Orientation)
-    except (SyntaxError, ValueError, TypeError, struct.error):
+    except SyntaxError, ValueError, TypeError, struct.error:
         return 1
     return int(value) if value in _UPRIGHT else 1
 

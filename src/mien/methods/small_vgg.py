@@ -95,7 +95,7 @@ class VGG(nn.Module):
 
     def __init__(self, blocks: int, dropout: bool, size: int, logits: int) -> None:
         super().__init__()
-        self.blocks = nn.Sequential(*map(_block, _CHANNELS[:blocks], _CHANNELS[1:]))
+        self.blocks = nn.Sequential(*map(_block, _CHANNELS[:blocks], _CHANNELS[1:], strict=False))
         share = _DROPOUT * dropout
         self.linear = nn.Sequential(
             nn.Linear(_CHANNELS[blocks] * (size // 2**blocks) ** 2, _HIDDEN),

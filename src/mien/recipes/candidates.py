@@ -69,7 +69,7 @@ def candidates(workspace: Workspace, folder: str, split: str) -> list[Detections
 
     stored = workspace.cached("candidates", folder, split, detect_all)
     scores, shapes = (np.split(stored[key], stored["ends"][:-1]) for key in ("scores", "shapes"))
-    return list(map(Detections, scores, shapes))
+    return list(map(Detections, scores, shapes, strict=True))
 
 
 def _pooled(own: Detections, other: Detections) -> Detections:

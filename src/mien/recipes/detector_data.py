@@ -43,7 +43,7 @@ def wide_scenes(workspace: Workspace) -> list[Scene]:
             listed += [scene] * round(2 * min(scene.sure.sum(), 16) ** 0.5)
     for folder in workspace.present(UNBOXED_SETS):
         paths = workspace.dataset(folder, "train").paths
-        scenes = map(_model_labelled, paths, candidates(workspace, folder, "train"))
+        scenes = map(_model_labelled, paths, candidates(workspace, folder, "train"), strict=True)
         listed += [scene for scene in scenes if scene.sure.any()]
     return listed
 

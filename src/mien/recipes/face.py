@@ -23,11 +23,12 @@ from mien.models.probability import log_odds, softmax
 from mien.recipes import shared_answers
 from mien.recipes.aligned_faces import aligned_faces, doubtful_faces
 from mien.recipes.detector import judged_detections
+from mien.recipes.distillation import load_teacher, with_taught_targets
 from mien.recipes.face_targets import covers, taught_faces
 from mien.recipes.teachers.mediapipe import BLENDSHAPES, MIRRORED_BLENDSHAPES
 from mien.recipes.validation import logits_of, runner
 from mien.recipes.workspace import Workspace
-from mien.training.batches import Batch
+from mien.training.batches import Batch, Draw
 from mien.training.faces import LabelledFaces, Variation, View, draw_view, stacked
 from mien.training.loop import Task
 from mien.training.losses import classes_loss, points_loss, years_loss, yes_no_loss
@@ -61,17 +62,17 @@ _DOUBTFUL = Variation(
 )
 # How many views of each set a batch holds, and how they vary.
 _BATCH = {
-    "ferplus": (22, replace(_USUAL, grey=0.7, soften=0.3, mask=0.02, turn=0.02)),
-    "fairface": (25, replace(_USUAL, window=0.03, soften=0.15)),
-    "utkface": (13, replace(_USUAL, window=0.03)),
-    "all_age_faces": (9, replace(_USUAL, window=0.2)),
+    "ferplus": (18, replace(_USUAL, grey=0.7, soften=0.3, mask=0.02, turn=0.02)),
+    "fairface": (22, replace(_USUAL, window=0.03, soften=0.15)),
+    "utkface": (11, replace(_USUAL, window=0.03)),
+    "all_age_faces": (7, replace(_USUAL, window=0.2)),
     "people/heads": (11, replace(_USUAL, window=0.2, turn=0.1)),
-    "celeba": (5, replace(_USUAL, window=0.2)),
+    "celeba": (10, replace(_USUAL, window=0.2)),
     "300w": (9, _MARKED),
     "aflw2000": (6, _MARKED),
-    "wider_face": (4, replace(_USUAL, jitter=1.3, turn=0.2)),
-    "people/actions": (4, replace(_USUAL, soften=0.1, turn=0.2)),
-    "people/voc": (1, _USUAL),
+    "wider_face": (6, replace(_USUAL, jitter=1.3, turn=0.2)),
+    "people/actions": (7, replace(_USUAL, soften=0.1, turn=0.2)),
+    "people/voc": (2, _USUAL),
     "people/coco": (1, _USUAL),
     "people/masked": (1, replace(_USUAL, mask=0)),
     "face_masks": (1, replace(_USUAL, mask=0)),
@@ -87,7 +88,7 @@ LISTED_SETS = (
     "people/actions",
     "people/masked",
 )
-_TERMS = {
+TERMS = {
     "landmarks": (points_loss, 60.0),
     "expression": (classes_loss, 1.2),
     "age": (years_loss, 1.0),
@@ -96,8 +97,9 @@ _TERMS = {
     "turn": (classes_loss, 0.4),
     "axes": (points_loss, 5.0),
     "blendshapes": (yes_no_loss, 0.2),
-    "eyes": (yes_no_loss, 0.4),
-    "quality": (yes_no_loss, 0.3),
+    "eyes": (yes_no_loss, 0.8),
+    "covers": (yes_no_loss, 0.4),
+    "soundness": (yes_no_loss, 0.3),
 }
 # A view that is turned by more radians than this teaches only that it is.
 _TURNED = 0.62
@@ -109,6 +111,17 @@ _PROFILE_REPEATS, _SHUT_EYE_REPEATS = 4, 3
 
 
 def task(workspace: Workspace) -> Task:
+    teacher = load_teacher(workspace, CARD.method, NETWORK)
+
+    def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        outputs = shared_answers.named_outputs(network, batch["pixels"])
+        batch = _with_soundness(with_taught_targets(batch, teacher, TERMS), outputs)
+        return shared_answers.weighted_losses(TERMS, outputs, batch)
+
+    return Task(drawing(workspace), losses, _validator(workspace))
+
+
+def drawing(workspace: Workspace) -> Draw:
     sources = [
         (_with_rare_faces_repeated(taught_faces(workspace, folder)), *_BATCH[folder])
         for folder in workspace.present(_BATCH)
@@ -127,11 +140,7 @@ def task(workspace: Workspace) -> Task:
             ]
         )
 
-    def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        outputs = dict(zip(NETWORK.OUTPUTS, network(batch["pixels"]), strict=True))
-        return shared_answers.weighted_losses(_TERMS, outputs, _with_soundness(batch, outputs))
-
-    return Task(draw, losses, _validator(workspace))
+    return draw
 
 
 def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ...]:
@@ -188,26 +197,26 @@ def relabelled(view: View) -> View:
     occluded, masked = (targets.pop(name, np.nan) for name in QUALITIES[:2])
     if view.hidden or view.masked:
         occluded = 1 if view.masked or view.hidden > 0.15 else np.nan
-    targets["quality"] = np.array([occluded, 1 if view.masked else masked, np.nan])
+    targets["covers"] = np.array([occluded, 1 if view.masked else masked])
     if "landmarks" in targets:
         targets["true landmarks"] = targets["landmarks"]
-    if abs(view.angle) > _TURNED:
-        targets = {name: targets[name] for name in ("true landmarks", "quality") if name in targets}
+    if is_turned := abs(view.angle) > _TURNED:
+        targets = {name: targets[name] for name in ("true landmarks", "covers") if name in targets}
     gaps = 2 * np.pi * np.arange(TURNS) / TURNS - (view.angle if view.mirrored else -view.angle)
     checks: dict[str, Any] = {
         "turn": softmax(16 * np.cos(gaps)),
         "presence": 1.0,
         "presence weight": 0.05,
     }
-    return replace(view, targets=targets | checks)
+    return replace(view, targets=targets | checks | {"teachable": np.array(not is_turned)})
 
 
 def _with_soundness(batch: Batch, outputs: dict[str, Tensor]) -> Batch:
-    """The last quality is whether the network's own landmarks are right."""
+    """`landmark_score` learns whether the network's own landmarks are right."""
     gaps = outputs["landmarks"].detach() - batch["true landmarks"].unflatten(1, (-1, 2))
     errors = gaps.norm(dim=2).nanmean(dim=1)
     sound = torch.sigmoid((_SOUND_LANDMARKS - errors) / 0.008)
-    return {**batch, "quality": torch.cat([batch["quality"][:, :2], sound[:, None]], dim=1)}
+    return {**batch, "soundness": sound[:, None]}
 
 
 def _held_out(workspace: Workspace, folders: tuple[str, ...]) -> dict[str, LabelledFaces]:

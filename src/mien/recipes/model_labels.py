@@ -1,69 +1,41 @@
-"""Asking each teacher once about a set's faces. What it was not asked about is NaN."""
+"""Landmarks, pose, eyes and blendshapes, worked out once for a set. What is unknown is NaN."""
 
 from collections.abc import Callable, Mapping
 from functools import cache
 
 import numpy as np
-from PIL import Image
 
-from mien.geometry import Array, Crop, face_frames, five_points
+from mien.geometry import Array, face_frames, five_points
 from mien.media.crop import cut
 from mien.models.probability import sigmoid
 from mien.pose import turned
 from mien.recipes.aligned_faces import aligned_faces
-from mien.recipes.teachers import clip, mediapipe, shut_eyes
+from mien.recipes.teachers import mediapipe, shut_eyes
 from mien.recipes.teachers.mediapipe import BLENDSHAPES
 from mien.recipes.workspace import Workspace
 from mien.training.tensors import run_in_chunks
 
 _CHUNK = 8
-# How many of each set's faces the slower teachers see.
-_SEEN_BY_MEDIAPIPE = {"celeba": 8000, "fairface": 16000, "all_age_faces": 3000, "utkface": 2000}
-_SEEN_BY_CLIP = {
-    "people/heads": 13000,
-    "people/voc": 1500,
-    "people/flickr8k": 500,
-    "people/coco": 1000,
-}
-# FairFace's held-out pictures are the only labelled ones that show everyday heads whole.
-_TEACHING_CLIP = {
-    ("fairface", "val"): 2000,
-    ("all_age_faces", "train"): 500,
-    ("utkface", "train"): 700,
-}
+# How many of each large set's faces MediaPipe sees.
+_SEEN_BY_MEDIAPIPE = {"celeba": 10000, "fairface": 16000, "all_age_faces": 3000, "utkface": 2000}
 # Two teachers agree on landmarks that lie within so many face widths of each other.
 _AGREEMENT = 0.035
 _WIDEST_TAUGHT_YAW = np.sin(np.radians(55))
 _BLINKS = [BLENDSHAPES.index(f"eye_blink_{side}") for side in ("left", "right")]
-_FACE_SHARE_OF_EXPRESSION = 0.7
 
 Answers = dict[str, Array]
 
 
-def own_answers(workspace: Workspace, folder: str, split: str) -> Answers:
-    """The current networks' `landmarks`, and their logits of attributes, expression and age."""
-    face, portrait = workspace.model("face"), workspace.model("portrait")
-    faces = aligned_faces(workspace, folder, split)
+def own_landmarks(workspace: Workspace, folder: str, split: str) -> Array:
+    """Those of the current face network."""
+    face, faces = workspace.model("face"), aligned_faces(workspace, folder, split)
 
     def ask(rows: Array) -> Answers:
-        images = [faces.open(row) for row in rows]
-        close = face.calibrate(face.run(_crops(images, faces.frames[rows], face.crop)))
-        fractions = close["landmarks"]
-        answers = {"landmarks": fractions, "expression": close["expression"], "age": close["age"]}
-        if folder in ("celeba", "ferplus"):
-            # CelebA has the true attributes, and FER+ shows too little of them.
-            return answers
-        level = face_frames(five_points(_in_picture(fractions, face.crop, faces.frames[rows])))
-        wide = portrait.calibrate(portrait.run(_crops(images, level, portrait.crop)))
-        share = _FACE_SHARE_OF_EXPRESSION
-        return answers | {
-            "attributes": wide["attributes"],
-            "expression": share * close["expression"] + (1 - share) * wide["expression"],
-            "age": (close["age"] + wide["age"]) / 2,
-        }
+        crops = [np.asarray(cut(faces.open(row), faces.frames[row], face.crop)) for row in rows]
+        return {"landmarks": face.run(np.stack(crops))["landmarks"]}
 
-    answers = _asked(workspace, "own answers", folder, split, len(faces), ask)
-    return answers | {"landmarks": _in_picture(answers["landmarks"], face.crop, faces.frames)}
+    fractions = _asked(workspace, "landmarks", folder, split, len(faces), ask)["landmarks"]
+    return face.crop.to_picture(fractions * (face.crop.width, face.crop.height), faces.frames)
 
 
 def mediapipe_answers(workspace: Workspace, folder: str) -> Answers:
@@ -71,7 +43,7 @@ def mediapipe_answers(workspace: Workspace, folder: str) -> Answers:
     if not _has_mediapipe(workspace) or folder == "ferplus":
         return {}
     answers, frames = _meshes(workspace, folder)
-    own = own_answers(workspace, folder, "train")["landmarks"]
+    own = own_landmarks(workspace, folder, "train")
     rows = np.flatnonzero(answers["presence"] > 0)
     meshes = answers["mesh"][rows]
     landmarks = mediapipe.translate(meshes, *_translation(workspace, "300w"))
@@ -126,42 +98,7 @@ def _open_eye_logits(workspace: Workspace, folder: str, landmarks: Array) -> Arr
     return _asked(workspace, "open eyes", folder, "train", len(faces), ask)["open"]
 
 
-def clip_answers(workspace: Workspace, folder: str) -> Answers:
-    """The probability of `male`, and the age in `years`."""
-    if folder not in _SEEN_BY_CLIP or not workspace.present(["fairface"]):
-        return {}
-    features = clip_features(workspace, folder, "train", _SEEN_BY_CLIP[folder])
-    rows, judge = np.flatnonzero(~np.isnan(features[:, 0])), _judge(workspace)
-    answers = {"male": judge.male(features[rows]), "years": judge.years(features[rows])}
-    return {name: _spread(values, rows, len(features)) for name, values in answers.items()}
-
-
-def clip_features(workspace: Workspace, folder: str, split: str, most: int) -> Array:
-    faces = aligned_faces(workspace, folder, split)
-
-    def ask(rows: Array) -> Answers:
-        pixels = _crops([faces.open(row) for row in rows], faces.frames[rows], clip.CROP)
-        return {"features": _encoder().features(pixels)}
-
-    return _asked(workspace, "CLIP's features", folder, split, len(faces), ask, most)["features"]
-
-
-_encoder, _eye_network = cache(clip.Encoder), cache(shut_eyes.trained)
-
-
-@cache
-def _judge(workspace: Workspace) -> clip.Judge:
-    parts = []
-    for (folder, split), count in _TEACHING_CLIP.items():
-        if workspace.present([folder]):
-            features = clip_features(workspace, folder, split, count)
-            true = aligned_faces(workspace, folder, split).targets
-            # The middle of a band stands for it, and 85 for the end of the last.
-            years = np.minimum(true["age"], 85).reshape(len(features), -1).mean(axis=1)
-            parts.append(np.c_[features, true["male"], years])
-    known = np.concatenate(parts)
-    known = known[~np.isnan(known).any(axis=1)]
-    return clip.Judge(known[:, :-2], known[:, -2], known[:, -1])
+_eye_network = cache(shut_eyes.trained)
 
 
 def _has_mediapipe(workspace: Workspace) -> bool:
@@ -171,7 +108,7 @@ def _has_mediapipe(workspace: Workspace) -> bool:
 def _meshes(workspace: Workspace, folder: str) -> tuple[Answers, Array]:
     """MediaPipe's own answers, and the frames of the crops that it saw."""
     faces = aligned_faces(workspace, folder, "train")
-    frames = face_frames(five_points(own_answers(workspace, folder, "train")["landmarks"]))
+    frames = face_frames(five_points(own_landmarks(workspace, folder, "train")))
     landmarker = mediapipe.Landmarker(workspace.data / "teachers" / "face_landmarker.task")
 
     def ask(rows: Array) -> Answers:
@@ -222,11 +159,3 @@ def _spread(values: Array, rows: Array, count: int) -> Array:
     whole = np.full((count, *values.shape[1:]), np.nan, np.float32)
     whole[rows] = values
     return whole
-
-
-def _crops(images: list[Image.Image], frames: Array, crop: Crop) -> Array:
-    return np.stack([np.asarray(cut(*one, crop)) for one in zip(images, frames, strict=True)])
-
-
-def _in_picture(fractions: Array, crop: Crop, frames: Array) -> Array:
-    return crop.to_picture(fractions * (crop.width, crop.height), frames)

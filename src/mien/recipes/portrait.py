@@ -14,12 +14,13 @@ from mien.models.card import Card, OutputHead
 from mien.models.model import Model
 from mien.recipes import shared_answers
 from mien.recipes.aligned_faces import aligned_faces
+from mien.recipes.distillation import load_teacher, with_taught_targets
 from mien.recipes.face_targets import taught_faces
-from mien.recipes.model_labels import own_answers
+from mien.recipes.model_labels import own_landmarks
 from mien.recipes.validation import logits_of, runner
 from mien.recipes.workspace import Workspace
 from mien.results import ATTRIBUTES
-from mien.training.batches import Batch
+from mien.training.batches import Batch, Draw
 from mien.training.faces import LabelledFaces, Variation, View, draw_view, stacked
 from mien.training.loop import Task
 from mien.training.losses import classes_loss, years_loss, yes_no_loss
@@ -44,20 +45,22 @@ _USUAL = Variation(
 )
 # How many views of each set a batch holds, and how they vary.
 _BATCH = {
-    "celeba": (44, replace(_USUAL, colour=0.5, grey=0.04, mask=0.02, fade=0.02, relight=0.04)),
-    "fairface": (27, replace(_USUAL, window=0.02)),
-    "people/heads": (20, _USUAL),
-    "utkface": (12, replace(_USUAL, window=0.02)),
-    "all_age_faces": (9, _USUAL),
-    "ferplus": (12, replace(_USUAL, soften=0.3, grey=0.7, window=0.02, mask=0)),
-    "people/voc": (2, _USUAL),
-    "people/coco": (1, _USUAL),
+    "celeba": (46, replace(_USUAL, colour=0.5, grey=0.04, mask=0.02, fade=0.02, relight=0.04)),
+    "fairface": (22, replace(_USUAL, window=0.02)),
+    "people/heads": (15, _USUAL),
+    "utkface": (10, replace(_USUAL, window=0.02)),
+    "all_age_faces": (7, _USUAL),
+    "ferplus": (10, replace(_USUAL, soften=0.3, grey=0.7, window=0.02, mask=0)),
+    "wider_face": (6, _USUAL),
+    "people/actions": (6, _USUAL),
+    "people/voc": (3, _USUAL),
+    "people/coco": (2, _USUAL),
     "people/flickr8k": (1, _USUAL),
 }
 SETS = tuple(_BATCH)
 LISTED_SETS = ("celeba", "fairface", "people/heads")
-_TERMS = {
-    "attributes": (yes_no_loss, 0.3),
+TERMS = {
+    "attributes": (yes_no_loss, 0.4),
     "expression": (classes_loss, 0.6),
     "age": (years_loss, 0.7),
     # Sex is an answer of its own, and not just one attribute of forty.
@@ -68,6 +71,17 @@ _BLURRY_FROM = 3.5
 
 
 def task(workspace: Workspace) -> Task:
+    teacher = load_teacher(workspace, CARD.method, NETWORK)
+
+    def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
+        outputs = shared_answers.named_outputs(network, batch["pixels"])
+        batch = with_taught_targets(batch, teacher, TERMS)
+        return shared_answers.weighted_losses(TERMS, outputs, batch)
+
+    return Task(drawing(workspace), losses, validator(workspace))
+
+
+def drawing(workspace: Workspace) -> Draw:
     sources = [
         (_training_faces(workspace, name), *_BATCH[name]) for name in workspace.present(_BATCH)
     ]
@@ -75,18 +89,14 @@ def task(workspace: Workspace) -> Task:
     def draw(random: Generator) -> dict[str, Array]:
         return stacked(
             [
-                _relabel_blur(draw_view(faces, row, CROP, variation, random))
+                _relabelled(draw_view(faces, row, CROP, variation, random))
                 for faces, count, variation in sources
+                if len(faces)
                 for row in random.integers(len(faces), size=count * workspace.batches)
             ]
         )
 
-    def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
-        outputs = dict(zip(NETWORK.OUTPUTS, network(batch["pixels"]), strict=True))
-        outputs["sex"] = outputs["attributes"][:, MALE, None]
-        return shared_answers.weighted_losses(_TERMS, outputs, batch)
-
-    return Task(draw, losses, _validator(workspace))
+    return draw
 
 
 def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ...]:
@@ -98,7 +108,7 @@ def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ..
     return replace(head, scale=tuple(scales)), *shared_answers.calibrated_heads(held_out, outputs)
 
 
-def _validator(workspace: Workspace) -> Callable[[nn.Module], dict[str, float]]:
+def validator(workspace: Workspace) -> Callable[[nn.Module], dict[str, float]]:
     held_out = _held_out(workspace)
     runners = {name: runner(faces, CROP, NETWORK.OUTPUTS[:-1]) for name, faces in held_out.items()}
 
@@ -113,7 +123,7 @@ def _validator(workspace: Workspace) -> Callable[[nn.Module], dict[str, float]]:
 def _held_out(workspace: Workspace) -> dict[str, LabelledFaces]:
     return {
         name: _levelled(
-            aligned_faces(workspace, name, "val"), own_answers(workspace, name, "val")["landmarks"]
+            aligned_faces(workspace, name, "val"), own_landmarks(workspace, name, "val")
         )
         for name in workspace.present(shared_answers.HELD_OUT)
     }
@@ -121,13 +131,8 @@ def _held_out(workspace: Workspace) -> dict[str, LabelledFaces]:
 
 def _training_faces(workspace: Workspace, name: str) -> LabelledFaces:
     faces = taught_faces(workspace, name)
-    wanted = {"outline", *_TERMS, *(f"{term} weight" for term in _TERMS)}
-    targets = {key: values for key, values in faces.targets.items() if key in wanted}
-    faces = _levelled(replace(faces, targets=targets), targets["outline"])
-    # Faces that CLIP did not see have next to nothing to teach.
-    return (
-        faces.take(np.flatnonzero(~np.isnan(targets["age"][:, 0]))) if "age" in targets else faces
-    )
+    targets = {key: values for key, values in faces.targets.items() if key in ("outline", *TERMS)}
+    return _levelled(replace(faces, targets=targets), targets["outline"])
 
 
 def _levelled(faces: LabelledFaces, landmarks: Array) -> LabelledFaces:
@@ -143,9 +148,9 @@ def _attributes(celeba: LabelledFaces) -> Array:
     return np.stack([celeba.targets[name] for name in ATTRIBUTES], axis=1)
 
 
-def _relabel_blur(view: View) -> View:
-    if view.softened == 1 or "attributes" not in view.targets:
-        return view
-    attributes = view.targets["attributes"].copy()
-    attributes[_BLURRY] = 1 if view.softened > _BLURRY_FROM else np.nan
-    return replace(view, targets=view.targets | {"attributes": attributes})
+def _relabelled(view: View) -> View:
+    targets = view.targets | {"teachable": np.array(True)}
+    if view.softened > 1 and "attributes" in targets:
+        targets["attributes"] = targets["attributes"].copy()
+        targets["attributes"][_BLURRY] = 1 if view.softened > _BLURRY_FROM else np.nan
+    return replace(view, targets=targets)

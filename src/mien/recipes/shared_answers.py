@@ -1,11 +1,13 @@
 """Expression, age and sex, which both face networks learn: losses, figures and calibration."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from mien.analysis.describer import MALE
 from mien.evaluation.metrics import single_top
 from mien.geometry import Array
 from mien.models.calibration import calibrate, calibrate_votes
@@ -25,6 +27,16 @@ HeldOut = Mapping[str, LabelledFaces]
 # For each of those sets, a network's outputs.
 Outputs = Mapping[str, Mapping[str, Array]]
 Terms = Mapping[str, tuple[Callable[[Tensor, Tensor], Tensor], float]]
+
+
+def named_outputs(network: Any, pixels: Tensor) -> dict[str, Tensor]:
+    """A network's outputs, and those of their parts that have a loss of their own."""
+    outputs = dict(zip(network.OUTPUTS, network(pixels), strict=True))
+    if "attributes" in outputs:
+        outputs["sex"] = outputs["attributes"][:, MALE, None]
+    if "quality" in outputs:
+        outputs["covers"], outputs["soundness"] = outputs["quality"].split([2, 1], dim=1)
+    return outputs
 
 
 def weighted_losses(terms: Terms, outputs: Mapping[str, Tensor], batch: Batch) -> dict[str, Tensor]:

@@ -136,7 +136,9 @@ class Where:
                 part = self._condition(operand)
                 return lambda row: not part(row)
             case ast.Compare(left=left, ops=relations, comparators=others):
-                links = list(map(self._comparison, [left, *others], relations, others))
+                links = list(
+                    map(self._comparison, [left, *others], relations, others, strict=False)
+                )
                 return lambda row: all(link(row) for link in links)
             case ast.Call(func=ast.Name(id="all" | "any" as name), args=[inner], keywords=[]):
                 return self._over_faces(name, inner)

@@ -38,7 +38,7 @@ class Intake:
         """The name and content of a request's file, which counts until the block ends."""
         size = 0
 
-        async def body() -> AsyncGenerator[bytes, None]:
+        async def body() -> AsyncGenerator[bytes]:
             nonlocal size
             chunks = request.stream()
             while True:
@@ -70,9 +70,7 @@ class Intake:
             raise HTTPException(503, "the server is busy; try again", {"Retry-After": "1"})
 
 
-async def _read_file(
-    request: Request, body: AsyncGenerator[bytes, None]
-) -> tuple[str | None, bytes]:
+async def _read_file(request: Request, body: AsyncGenerator[bytes]) -> tuple[str | None, bytes]:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise HTTPException(422, _HOW)
     try:

@@ -1,10 +1,9 @@
 """The types that OpenAPI gives for the server's answers."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from pydantic import Field
-from typing_extensions import TypedDict
 
 from mien.results import answers
 from mien.results.face import ANSWERS

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -12,12 +12,10 @@ from mien.errors import UsageError
 from mien.geometry import Array
 from mien.space.faces import Faces, as_floats, value_channel
 
-Items = TypeVar("Items", Array, Faces)
-
 _CHUNK = 64
 
 
-class Coder(TransformerMixin, BaseEstimator, ABC, Generic[Items]):  # type: ignore[misc]
+class Coder[Items: (Array, Faces)](TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """Turns items into short codes, one row each, and codes back into items.
 
     `centre_` and `covariance_` are those of the training items' codes.

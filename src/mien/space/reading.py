@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -26,7 +25,6 @@ from mien.space.framing import POINTS, outline_frame
 log = logging.getLogger(__name__)
 
 Data = str | os.PathLike[str] | Dataset
-Taken = TypeVar("Taken")
 
 MISMATCHED = "mismatched landmarks"
 # All faces are held in memory, where a fit needs about 15 bytes a pixel.
@@ -73,7 +71,7 @@ class FaceReader:
             rows.append(row)
         return Faces(pictures[: len(rows)], np.array(shapes), dataset.take(np.array(rows)))
 
-    def visit(
+    def visit[Taken](
         self, dataset: Dataset, take: Callable[[Picture, Array], Taken], points: int | None = None
     ) -> Iterator[tuple[int, Taken]]:
         """For each row that has a face, what `take` makes of its picture and its landmarks."""

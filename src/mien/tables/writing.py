@@ -1,8 +1,10 @@
 """Writing results in the format that a file's name asks for."""
 
+import csv
+import io
 import json
 from collections.abc import Callable, Iterable
-from itertools import chain, groupby, islice
+from itertools import batched, chain, groupby
 from pathlib import Path
 
 from mien.errors import UsageError, needs_extra
@@ -54,17 +56,16 @@ def write_csv(names: Iterable[str], table: Iterable[Iterable[Cell]], path: Path)
 
 
 def csv_line(cells: Iterable[Cell]) -> str:
-    return ",".join(map(_csv_cell, cells))
-
-
-def _csv_cell(cell: Cell) -> str:
-    """Python 3.11's `csv` cannot quote all text and yet leave a missing value bare."""
-    if not isinstance(cell, str):
-        return "" if cell is None else str(cell)
-    # An apostrophe keeps a spreadsheet from running text as a formula.
-    guard = "'" if cell.lstrip().startswith(("=", "+", "-", "@", "'")) else ""
     # Quoted text stays in one cell even where a spreadsheet splits at semicolons.
-    return '"' + guard + cell.replace('"', '""') + '"'
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_STRINGS, lineterminator="").writerow(map(_guarded, cells))
+    return line.getvalue()
+
+
+def _guarded(cell: Cell) -> Cell:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@", "'"))
+    return f"'{cell}" if is_formula else cell
 
 
 def _write_lines(lines: Iterable[str], path: Path) -> None:
@@ -84,6 +85,6 @@ def write_parquet(
     schema = pyarrow.schema({name: types[kind] for name, kind in columns.items()})
     waiting = (list(map(row.get, columns)) for row in table)
     with open(path, "wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
-        while group := list(islice(waiting, _ROWS_A_GROUP)):
+        for group in batched(waiting, _ROWS_A_GROUP, strict=False):
             writer.write_table(pyarrow.table(list(zip(*group, strict=True)), schema=schema))
         writer.add_key_value_metadata(notes())

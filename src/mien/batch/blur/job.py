@@ -42,7 +42,7 @@ class BlurJob:
             "style": self._style,
         }
 
-    def entries(self, items: Iterable[Input]) -> Generator[tuple[Input, Entry], None, None]:
+    def entries(self, items: Iterable[Input]) -> Generator[tuple[Input, Entry]]:
         stream = FaceSearch(self.analyzer).stream(self.analyzer.threads, self._picture_entry)
         with closing(stream.steps(items)) as steps:
             for step in steps:

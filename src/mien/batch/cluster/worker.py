@@ -61,7 +61,7 @@ def write_part(plan: str, folder: str, chunk_json: str) -> None:
                     report.errors.append((item.source, entry.result.error))
                 yield from rows([entry.result])
 
-    def mended_rows() -> Generator[Row, None, None]:
+    def mended_rows() -> Generator[Row]:
         # Each failed picture has one row, and the report lists them in the same order.
         errors, items = iter(Report.read(part).errors), {one.source: one for one in chunk.inputs}
         for row in read_rows(part):

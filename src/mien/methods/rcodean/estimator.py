@@ -189,7 +189,7 @@ class RCodean(NetworkMethod):
         def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
             viewer, *stacks = network.children()
             patches, face = map(
-                loss, cast(list[Codean], stacks), tessellate(viewer(batch["pixels"]))
+                loss, cast(list[Codean], stacks), tessellate(viewer(batch["pixels"])), strict=False
             )
             return {name: patches[name] + face[name] for name in face}
 

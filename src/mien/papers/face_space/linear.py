@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from mien.geometry import Array
 from mien.papers.page import Block, Plate, table
-from mien.space.coder import Coder, Items
+from mien.space.coder import Coder
 from mien.space.combined import FaceSpace
 from mien.space.faces import Faces, pixel_error, shape_error, value_channel
 from mien.space.linear import Eigenfaces, ShapeModes
@@ -123,7 +123,7 @@ def blocks(models: Models, test: Faces) -> Iterator[Block]:
     )
 
 
-def _errors(
+def _errors[Items: (Array, Faces)](
     model: Coder[Items], items: Items, measure: Callable[[Items], float], kept: int = 0
 ) -> dict[int, float]:
     """By the number of components after the first `kept`. Each PCA holds all the smaller ones."""

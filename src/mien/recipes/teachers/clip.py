@@ -1,73 +1,53 @@
-"""OpenAI's CLIP, frozen, which judges sex and age far better than the shipped networks can."""
+"""OpenAI's CLIP under new heads. It has fifty times a shipped network's weights."""
 
-import tempfile
-from pathlib import Path
-
-import numpy as np
 import timm
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
-from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import LogisticRegression
 from timm.models.vision_transformer import VisionTransformer, checkpoint_filter_fn
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional
 
-from mien.geometry import Array, Crop
-from mien.models.runtime import open_session, quantisation_tools
-from mien.training.export import export
+from mien.results import ATTRIBUTES, EXPRESSIONS
+from mien.training.networks import AGES
 
-# Six patches a side in place of seven save a quarter of the time.
-CROP = Crop(192, 192, span=2.0, drop=-0.1)
-_WEIGHTS = ("timm/vit_base_patch32_clip_224.openai", "open_clip_model.safetensors")
-_CENTRE, _SPREAD = (122.8, 116.7, 104.1), (68.5, 66.6, 70.3)
-# Ages are fitted as the logarithm of this many years more, on which scale the errors are even.
-_AGE_OFFSET = 8.0
+ARCHITECTURE = "vit_base_patch16_clip_quickgelu_224"
+_WEIGHTS = ("timm/vit_base_patch16_clip_224.openai", "open_clip_model.safetensors")
+_CENTRE, _SPREAD = 114.5, 68.5
+# A patch of 16 pixels would otherwise hold a whole eye.
+_ENLARGEMENT = 1.5
+# The tower wants a low learning rate, at which new heads would hardly move.
+_HEAD_GAIN = 5
+_WIDTHS = {
+    "attributes": len(ATTRIBUTES),
+    "expression": len(EXPRESSIONS),
+    "age": AGES,
+    "eyes": 2,
+    "covers": 2,
+}
 
 
-class Encoder:
-    """Its picture tower in int8, which takes 0.6 of the time."""
+class TeacherNetwork(nn.Module):
+    """It takes the crops of either face network. `covers` is `occluded` and `wearing_mask`."""
 
-    def __init__(self) -> None:
-        tower = timm.create_model(
-            "vit_base_patch32_clip_quickgelu_224", img_size=CROP.width, num_classes=512
-        )
+    OUTPUTS = tuple(_WIDTHS)
+
+    def __init__(self, pretrained: bool = False) -> None:
+        super().__init__()
+        tower = timm.create_model(ARCHITECTURE, dynamic_img_size=True, drop_path_rate=0.1)
         assert isinstance(tower, VisionTransformer)
-        tower.load_state_dict(checkpoint_filter_fn(load_file(hf_hub_download(*_WEIGHTS)), tower))
-        tower.head = nn.Identity()
-        model = export(tower, torch.zeros(2, 3, CROP.height, CROP.width), "planes", ["features"])
-        # The inputs of the layers that narrow again hold outliers, which eight bits would lose.
-        narrowing = {w.name for w in model.graph.initializer if tuple(w.dims) == (3072, 768)}
-        kept = [node.name for node in model.graph.node if narrowing & set(node.input)]
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "int8.onnx")
-            quantisation_tools().quantize_dynamic(
-                model, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_exclude=kept
-            )
-            self._session = open_session(path.read_bytes())
+        tower.reset_classifier(0)
+        if pretrained:
+            weights = checkpoint_filter_fn(load_file(hf_hub_download(*_WEIGHTS)), tower)
+            tower.load_state_dict({name: weights[name] for name in tower.state_dict()})
+        self.tower = tower
+        self.heads = nn.Linear(2 * tower.embed_dim, sum(_WIDTHS.values()))
+        for weight in self.heads.parameters():
+            nn.init.zeros_(weight)
 
-    def features(self, pixels: Array) -> Array:
-        planes = ((pixels - _CENTRE) / _SPREAD).astype(np.float32).transpose(0, 3, 1, 2)
-        return self._session.run(None, {"planes": planes})[0]
-
-
-class Judge:
-    """Sex and age from CLIP's features, fitted on faces for which both are known."""
-
-    def __init__(self, features: Array, male: Array, years: Array) -> None:
-        self._centre = features.astype(np.float32).mean(axis=0)
-        self._spread = np.linalg.norm(features - self._centre, axis=1).mean()
-        scaled, ages = self._scaled(features), np.log(years + _AGE_OFFSET)
-        self._sex = LogisticRegression(C=10, max_iter=500).fit(scaled, male)
-        self._mean_age = ages.mean()
-        self._age = KernelRidge(0.1, kernel="rbf", gamma=0.3).fit(scaled, ages - self._mean_age)
-
-    def male(self, features: Array) -> Array:
-        return self._sex.predict_proba(self._scaled(features))[:, 1]
-
-    def years(self, features: Array) -> Array:
-        ages = self._age.predict(self._scaled(features)) + self._mean_age
-        return np.maximum(np.exp(ages) - _AGE_OFFSET, 0)
-
-    def _scaled(self, features: Array) -> Array:
-        return (features - self._centre) / self._spread
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        planes = (pixels.permute(0, 3, 1, 2).float() - _CENTRE) / _SPREAD
+        planes = functional.interpolate(planes, scale_factor=_ENLARGEMENT, mode="bilinear")
+        tokens = self.tower.forward_features(planes)
+        features = torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1)
+        return (_HEAD_GAIN * self.heads(features).float()).split(list(_WIDTHS.values()), dim=1)
