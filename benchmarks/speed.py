@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py DATA --yunet yunet_n_dynamic.onnx
 
-It needs the train extra and opencv-python-headless, and Linux for the memory figures.
+It needs the train extra and opencv-python-headless, and Linux.
 """
 
 import argparse
@@ -132,15 +132,6 @@ def main():
         ]
         ours, theirs = race(jobs, None, rounds=15)
         report("one photo, start to exit", ours, "importing NumPy, ONNX Runtime and Pillow", theirs)
-
-        print("\n| `mien analyze -o faces.csv` on CelebA | seconds | peak memory |\n|---|---|---|")
-        celeba = read_dataset(arguments.data / "celeba")
-        for count in (2_000, 20_000):
-            (folder / "list").write_text("\n".join(celeba.spread(count).paths))
-            run = run_mien(
-                "analyze", "--files-from", folder / "list", "-o", folder / f"{count}.csv"
-            )
-            print(f"| {count:,} pictures | {run.seconds:.1f} | {run.megabytes:.0f} MB |")
 
 
 if __name__ == "__main__":

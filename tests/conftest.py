@@ -11,6 +11,10 @@ from PIL import Image
 import mien
 from helpers import ASTRONAUT, SHARED, paint_mask
 
+# The hub's HTTP client overflows on a timeout of over 24 days, which some environments set.
+if int(os.environ.get("HF_HUB_ETAG_TIMEOUT", 0)) > 10**6:
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(10**6)
+
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -7,6 +7,7 @@ import pytest
 import mien
 from filming import film, scene
 from helpers import ASTRONAUT, read_csv
+from mien.analysis.detector import Detector
 from mien.batch.destinations import Destinations
 from mien.batch.entry import Input
 from mien.batch.job import Job
@@ -25,16 +26,16 @@ def test_a_video_that_cannot_be_drawn_keeps_its_frames(run, tmp_path, astronaut)
 
 
 @pytest.mark.parametrize("draw", [False, True])
-def test_a_video_may_be_moved_while_it_is_read(tmp_path, astronaut, draw):
-    path = film(tmp_path / "a.mp4", [scene(astronaut, (9, 9))] * 4)
+def test_a_video_may_be_moved_while_it_is_read(tmp_path, astronaut, draw, monkeypatch):
+    path, detect = film(tmp_path / "a.mp4", [scene(astronaut, (9, 9))] * 4), Detector.detect
 
-    class Moving(mien.Analyzer):
-        def describe(self, picture):
-            if path.exists():
-                path.rename(tmp_path / "moved.mp4")
-            return super().describe(picture)
+    def moving(*arguments):
+        if path.exists():
+            path.rename(tmp_path / "moved.mp4")
+        return detect(*arguments)
 
-    job = Job(Moving(), Destinations(draw=tmp_path / "drawn" if draw else None))
+    monkeypatch.setattr(Detector, "detect", moving)
+    job = Job(mien.Analyzer(), Destinations(draw=tmp_path / "drawn" if draw else None))
     items = [Input(1, str(path), "", True), Input(2, str(ASTRONAUT), "", False)]
     *frames, last, picture = (entry.result for _, entry in job.entries(items, threads=1))
     assert [result.frame for result in frames] == [0, 1, 2, 3]

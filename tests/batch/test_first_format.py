@@ -13,7 +13,7 @@ STORED = FIRST_FORMAT.with_name("format_1_run")
 
 
 CALL = ["analyze", "photos", "--model", FIRST_FORMAT, "--summary", "tracks.csv", "--resume"]
-CLUSTER = ["-o", "faces.parquet", "--cluster", "local", "--threads", 1]
+CLUSTER = ["-o", "faces.parquet", "--cluster", "local", "--threads", 1, "--min-score", 0.8]
 
 
 @pytest.fixture

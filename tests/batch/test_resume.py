@@ -32,7 +32,8 @@ def photos(tmp_path, astronaut):
 def test_a_stopped_run_ends_with_the_rows_of_an_unbroken_one(run, photos, tmp_path, stop):
     for index in range(6, 150):
         (photos / f"{index}.jpg").symlink_to(f"{index % 6}.jpg")
-    run("analyze", "photos", "-o", "unbroken.csv")
+    run("analyze", "photos", "-o", "unbroken.csv", "--crops", "crops")
+    shutil.rmtree(tmp_path / "crops")
     journal = tmp_path / "faces.csv.journal"
     command = [sys.executable, "-m", "mien", *CALL, "--crops", "crops"]
     # A job in the background inherits an ignored SIGINT.

@@ -59,7 +59,8 @@ def test_json_lines(run, trip, face):
         "faces": [face.to_dict()],
     }
     assert (
-        " ".join(done.lines[0]["faces"][0]) == "box score landmarks attributes expression age sex"
+        " ".join(done.lines[0]["faces"][0])
+        == "box score landmarks attributes expression age sex pose eyes quality"
     )
     assert "4 faces in 4 pictures; passed over 1 .xmp" in done.stderr
 

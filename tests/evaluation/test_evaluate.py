@@ -7,8 +7,9 @@ from playwright.sync_api import sync_playwright
 from scipy.io import savemat
 
 import mien
-from helpers import ASTRONAUT, FIRST_FORMAT
+from helpers import ASTRONAUT, FIRST_FORMAT, TAKEN_FOR_A_MAN
 from mien.datasets import read_dataset
+from mien.evaluation.audit import MEAN
 from mien.evaluation.evaluate import evaluate
 from mien.methods.train import train
 
@@ -17,13 +18,13 @@ HOSTILE = "<img src=x onerror=alert(1)>"
 
 @pytest.fixture
 def labels(tmp_path, astronaut):
-    """Six smiling women, of whom the two in site b are labelled wrongly, and a wall."""
-    rows = ["path,Smiling,gender,expression,site,notes", f"wall.jpg,1,F,happy,{HOSTILE},x"]
+    """Six smiling faces, of which the two in site b are labelled wrongly, and a wall."""
+    rows = ["path,Smiling,eyeglasses,expression,site,notes", f"wall.jpg,1,FALSE,happy,{HOSTILE},x"]
     Image.new("RGB", (99, 99)).save(tmp_path / "wall.jpg")
     for index in range(6):
         astronaut.rotate(index).save(tmp_path / f"{HOSTILE}{index}.jpg")
         rows.append(
-            f"{HOSTILE}{index}.jpg,{int(index < 4)},F,happy,{'a' if index < 4 else HOSTILE},x"
+            f"{HOSTILE}{index}.jpg,{int(index < 4)},FALSE,happy,{'a' if index < 4 else HOSTILE},x"
         )
     (tmp_path / "labels.csv").write_text("\n".join(rows))
     return tmp_path / "labels.csv"
@@ -34,7 +35,9 @@ def test_figures_groups_and_misses(run, labels):
     accuracy = {
         name: scores["figures"]["accuracy"]["value"] for name, scores in audit["labels"].items()
     }
-    assert accuracy == pytest.approx({"smiling": 4 / 6, "gender": 1, "expression": 1}, abs=1e-4)
+    assert accuracy == pytest.approx(
+        {"smiling": 4 / 6, "eyeglasses": 1, "expression": 1, MEAN: 5 / 6}, abs=1e-4
+    )
     assert audit["left_out_counts"] == {"no face": 1}
     assert audit["by"]["site"]["groups"][HOSTILE]["smiling"]["figures"]["accuracy"]["value"] == 0
     # Two wrong faces against four right ones would happen by chance once in 15 times.
@@ -42,6 +45,12 @@ def test_figures_groups_and_misses(run, labels):
     assert audit["by"]["site"]["missed"] == {HOSTILE: 1}
     assert sorted(mistake["source"][-5:] for mistake in audit["mistakes"]) == ["4.jpg", "5.jpg"]
     assert "site, notes" in audit["notes"][0]
+
+
+@TAKEN_FOR_A_MAN
+def test_a_column_of_genders(labels):
+    labels.write_text(labels.read_text().replace("eyeglasses", "gender").replace("FALSE", "F"))
+    assert evaluate(labels).labels["gender"].figures["accuracy"].value == 1
 
 
 def test_two_columns_cross(labels):

@@ -12,6 +12,7 @@ from PIL import Image
 import mien
 from filming import analyzed, film, read, scene, tracks
 from helpers import ASTRONAUT, read_csv
+from mien.analysis.keyframes import described_frames
 
 
 def test_tracks_cross_a_gap_and_end_at_a_cut(tmp_path, astronaut):
@@ -22,13 +23,17 @@ def test_tracks_cross_a_gap_and_end_at_a_cut(tmp_path, astronaut):
     assert found == [[1], [1, 2], *[[1]] * 4, [1, 2], *[[1]] * 5, [1, 3], [], [4]]
 
 
-def test_landmarks_are_steadied_and_nothing_else_is(tmp_path, walk):
+def test_landmarks_are_steadied_but_not_boxes_eyes_or_expressions(tmp_path, walk):
     grain = np.random.default_rng(0).normal(0, 4, (24, 240, 320, 3))
     images = [np.asarray(image) + noise for image, noise in zip(walk, grain, strict=False)]
     path = film(tmp_path / "a.mp4", [Image.fromarray(i.clip(0, 255).astype("u1")) for i in images])
     faces = [result.faces[0] for result in analyzed(path)]
     alone = [mien.analyze(frame.image()).faces[0] for frame in read(path)[0]]
-    assert [(f.expression, f.box) for f in faces] == [(f.expression, f.box) for f in alone]
+    following = described_frames(read(path)[0], mien.Analyzer().stream(1).tracker, threads=1)
+    followed = [result.faces[0] for _, result in following]
+    assert [(f.expression, f.box, f.eyes) for f in faces] == [
+        (f.expression, f.box, f.eyes) for f in followed
+    ]
     steady, raw = (np.array([face.landmarks for face in some]) for some in (faces, alone))
     assert np.diff(steady, 2, axis=0).std() < 0.6 * np.diff(raw, 2, axis=0).std()
     assert abs((steady - raw).mean(axis=1)).max() < 0.4
@@ -56,6 +61,9 @@ def test_a_doubtful_face_must_last(scores, expected, astronaut, face, tmp_path):
         def describe(self, picture, script=iter(scores)):  # noqa: B008
             score = next(script)
             return mien.Result(None, faces=(replace(face, score=score),) if score else ())
+
+        def stream(self, threads):
+            return replace(super().stream(threads), tracker=None)
 
     film(tmp_path / "a.mkv", [scene(astronaut)] * len(scores))
     results = Scripted(threads=1).analyze_many(tmp_path / "a.mkv")

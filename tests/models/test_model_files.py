@@ -7,7 +7,6 @@ import pytest
 
 import mien
 from helpers import ASTRONAUT, FIRST_FORMAT, ROOT, paint_mask
-from mien.evaluation.evaluate import evaluate
 from mien.methods import Head
 from mien.models.model import WEIGHTS, Model
 
@@ -34,11 +33,17 @@ def test_a_file_of_the_first_format_opens_whole(astronaut, face):
     )
 
 
-def test_a_file_of_the_first_format_keeps_its_accuracy_on_todays_crops(masks):
-    audit = evaluate(masks / "others", FIRST_FORMAT)
-    assert audit.evaluated == 40
-    # Mien 0.2.0 gets RELEASED of these right.
-    assert audit.labels["class"].figures["accuracy"].value >= RELEASED
+def test_a_file_of_the_first_format_answers_on_todays_crops_as_it_did(sample):
+    by_its_own_version = [
+        0.93, 0.85, 0.95, 0.93, 0.99, 0.93, 0.91, 0.08, 0.84, 0.17, 0.43, 0.26,
+        0.86, 0.90, 0.88, 0.96, 0.94, 0.98, 0.84, 0.73, 0.10, 0.95, 0.90, 0.92,
+        0.84, 0.17, 0.64, 0.53, 0.94, 0.91, 0.96, 0.18, 0.98, 0.97, 0.40, 0.50,
+    ]  # fmt: skip
+    paths = sorted((sample / "celeba" / "img_align_celeba").iterdir())[:36]
+    results = mien.Analyzer(cropped=True, models=FIRST_FORMAT).analyze_many(paths)
+    today = [result.faces[0].custom["format_1"]["mask"] for result in results]
+    assert np.corrcoef(today, by_its_own_version)[0, 1] > 0.9
+    assert abs(np.subtract(today, by_its_own_version)).mean() < 0.05
 
 
 def test_a_head_outlives_new_shipped_weights(run, astronaut, face, tmp_path, monkeypatch):

@@ -12,10 +12,11 @@ from mien.geometry import Crop, cells, face_frames, five_points
 from mien.models.model import WEIGHTS, Model, shipped
 from mien.recipes import detector, face, portrait
 from mien.recipes.detector_loss import IGNORED, assign
-from mien.recipes.distillation import load_teacher, with_taught_targets
+from mien.recipes.distillation import load_teacher
 from mien.recipes.retrain import NETWORKS, retrain
 from mien.recipes.scenes import TILE, Scene, draw_tile
 from mien.recipes.teachers import clip
+from mien.recipes.workspace import Workspace
 from mien.training import augment
 from mien.training.faces import LabelledFaces, Variation, draw_view
 from mien.training.tensors import load_weights, run_in_chunks, store_weights
@@ -59,8 +60,9 @@ def test_a_cover_hides_part_of_a_face_and_never_all():
 
 
 def test_boxes_follow_a_tile_through_turning_and_mirroring(monkeypatch):
-    # A cover would hide the bright square that shows where the face is.
+    # A cover or a mask would hide the bright square that shows where the face is.
     monkeypatch.setattr(augment, "cover", lambda *_: None)
+    monkeypatch.setattr(augment, "paint_mask", lambda *_: None)
     pixels = np.zeros((600, 800, 3), np.uint8)
     pixels[280:320, 380:420] = 255
     shapes = np.array([[[380, 280], [420, 320], *[[400, 300]] * 5]], float)
@@ -135,14 +137,14 @@ def test_a_teacher_is_fine_tuned_and_then_teaches(tiny_sets, tmp_path, monkeypat
 
     monkeypatch.setattr(timm, "create_model", tiny)
     workspace = Workspace(tiny_sets, tmp_path)
-    assert isinstance(load_teacher(workspace, "face", face.NETWORK), face.NETWORK)
+    assert isinstance(load_teacher(workspace, "face", face.NETWORK).network, face.NETWORK)
     # With stored weights to go on from, nothing is downloaded.
     store_weights(clip.TeacherNetwork(), tmp_path / "teacher.safetensors")
     retrain("teacher", tiny_sets, tmp_path, steps=2)
     assert [path.name for path in tmp_path.glob("*.*")] == ["teacher.safetensors"]
     teacher = load_teacher(workspace, "face", face.NETWORK)
-    assert teacher.heads.weight.abs().sum() > 0
+    assert teacher.network.heads.weight.abs().sum() > 0
     batch = face.drawing(workspace)(np.random.default_rng(0))
     batch = {name: torch.as_tensor(values) for name, values in batch.items()}
-    taught = with_taught_targets(batch, teacher, face.TERMS)
+    taught = teacher.teach(batch, face.TERMS)
     assert batch["age"].isnan().any(1).sum() > taught["age"].isnan().any(1).sum()

@@ -7,7 +7,7 @@ from mien.geometry import face_frames, five_points
 from mien.models.model import shipped
 from mien.pose import euler_angles, head_axes
 from mien.recipes import face as face_recipe
-from mien.recipes.distillation import with_taught_targets
+from mien.recipes.distillation import TRUE_SHARES, Teacher
 from mien.recipes.face_targets import age_shares, covers
 from mien.recipes.teachers.mediapipe import BLENDSHAPES, MIRRORED_BLENDSHAPES
 from mien.recipes.workspace import Workspace
@@ -82,6 +82,6 @@ def test_a_teacher_softens_a_label_and_fills_a_gap_but_leaves_a_turned_view():
         "sex": torch.tensor([[0], [torch.nan], [torch.nan]]),
         "teachable": torch.tensor([[1.0], [1], [0]]),
     }
-    taught = with_taught_targets(batch, SureTeacher(), ["sex"])
+    taught = Teacher(SureTeacher(), TRUE_SHARES).teach(batch, ["sex"])
     np.testing.assert_allclose(taught["sex"][:, 0], [0.5, 1, np.nan])
     assert taught["sex weight"][0] > taught["sex weight"][1]

@@ -53,7 +53,7 @@ def test_the_answer_is_the_commands_json_and_fits_the_schema(run, client):
     answer = client.post("/analyze", files={"file": ("é <b>.jpg", PHOTO)}).json()
     (line,) = run("analyze", ASTRONAUT, "--model", FIRST_FORMAT).lines
     assert answer == line | {"source": "é <b>.jpg"}
-    typed = TypeAdapter(schema.Result)
+    typed = TypeAdapter(schema.result(mien.Analyzer().answers))
     assert typed.dump_python(typed.validate_python(answer), mode="json") == answer
 
 

@@ -170,7 +170,7 @@ def test_people_on_the_webcam_keep_their_numbers_until_it_is_turned_off(page):
 
 def test_the_page_stays_put_when_faces_leave_and_a_photo_ends_the_filming(page):
     page.click("#webcam")
-    page.click("summary")
+    page.click("summary:has-text('attributes')")
     page.evaluate("scrollTo(0, 900)")
     page.route(FRAMES, lambda route: route.fulfill(json={"width": 9, "height": 9, "faces": []}))
     expect(page.locator("#note")).to_have_text("No face")

@@ -24,6 +24,8 @@ FINE_SIDE, FINE_SHARE = 1280, 0.5
 WHOLLY_SEEN_SIDE = 640
 # The finer search is for faces up to this share of the longer side, and for those it is sure of.
 SMALL_FACE, SURE_SCORE = 1 / 12, 0.5
+# A false face over this share of the longer side hides much, so it needs a higher score.
+LARGE_FACE, LARGE_FACE_SCORE = 1 / 20, 0.15
 
 
 class FaceSearch:
@@ -53,6 +55,9 @@ class FaceSearch:
         detections = self._detector.detect(picture, self._settings)
         if max(picture.size) > WHOLLY_SEEN_SIDE:
             detections = Detections.join([detections, self._finer(picture)]).merged()
+        least = self._settings.min_score * LARGE_FACE_SCORE / BLUR_MIN_SCORE
+        is_large = box_sizes(detections.boxes) > LARGE_FACE * max(picture.size)
+        detections = detections[~is_large | (detections.scores >= min(least, LARGE_FACE_SCORE))]
         pairs = zip(detections.boxes.round(1).tolist(), detections.scores.tolist(), strict=True)
         faces = tuple(Face(tuple(box), round(score, 4)) for box, score in pairs)
         return Result(picture.name, *picture.size, faces=faces)

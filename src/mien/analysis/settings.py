@@ -6,10 +6,10 @@ from math import inf
 from mien.errors import UsageError
 
 # A false face misleads more than a missed one that could hardly have been described.
-MIN_SCORE = 0.8
+MIN_SCORE = 0.7
 MIN_FACE = 20.0
 # Where faces are to be hidden, it is the other way round.
-BLUR_MIN_SCORE = 0.05
+BLUR_MIN_SCORE = 0.03
 MAX_SIDE = 4096
 _SIDES = range(32, MAX_SIDE + 1)
 

@@ -6,9 +6,9 @@ the detector had. The two networks' log-odds add up to the final score.
 
 import numpy as np
 
-from mien.analysis.alignment import align
-from mien.analysis.detections import Detections
-from mien.geometry import Array, box_sizes
+from mien.analysis.alignment import AlignedFace, align
+from mien.analysis.detections import SAME_FACE, Detections
+from mien.geometry import Array, box_sizes, overlaps
 from mien.media.picture import Picture
 from mien.models.model import Model
 from mien.models.probability import log_odds, sigmoid
@@ -39,5 +39,14 @@ def verified(detections: Detections, network: Model, picture: Picture) -> Detect
     scores, aligned = detections.scores.copy(), np.full(len(detections), None)
     aligned[rows] = faces = align(network, picture, detections[rows].frames)
     support = np.minimum([face.presence for face in faces], MOST_SUPPORT)
+    support[_has_slid(faces, rows, detections)] = -MOST_SUPPORT
     scores[rows] = sigmoid(DETECTOR_SHARE * log_odds(scores[rows]) + support)
     return Detections(scores, detections.shapes, aligned)
+
+
+def _has_slid(faces: list[AlignedFace], rows: Array, detections: Detections) -> Array:
+    """Whether each crop ended up on a surer detection's face, and so says nothing for its own."""
+    landmarks = np.array([face.landmarks for face in faces])
+    shared = overlaps(np.hstack([landmarks.min(axis=1), landmarks.max(axis=1)]), detections.boxes)
+    is_surer = detections.scores[shared.argmax(axis=1)] > detections.scores[rows]
+    return is_surer & (shared.max(axis=1) > SAME_FACE)

@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mien.analysis.settings import MIN_SCORE
 from mien.batch.entry import Entry, Input
 from mien.batch.worklist import Worklist
 from mien.errors import UsageError
@@ -20,7 +21,8 @@ from mien.results import Result
 from mien.results.answers import Cell
 
 JOURNAL_FORMAT = 1
-# The networks of Mien 0.2.0.
+# The default score and the networks of Mien 0.2.0.
+_OLDER_MIN_SCORE = 0.8
 _OLDER_WEIGHTS = [
     "39a059df66e6fd6a6979d0e617fda301d14edd0a9aebcaf533b9378a4b62d2dd",
     "d73b188f3d1efdf86f38158553774bf9b0052259d2fc7e967a9ca16fe7e19aec",
@@ -150,6 +152,8 @@ class Journal:
         self.is_older = self._accept_older and stored.get("weights") == _OLDER_WEIGHTS
         if self.is_older:
             stored["weights"] = header["weights"]
+            if (stored["min_score"], header["min_score"]) == (_OLDER_MIN_SCORE, MIN_SCORE):
+                stored["min_score"] = MIN_SCORE
         changes = [
             name
             if name in ("weights", "models", "inputs")

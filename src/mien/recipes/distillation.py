@@ -6,7 +6,8 @@ covered. It also softens true labels, whose noise a small network would learn by
 """
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 import torch
 from torch import nn
@@ -26,29 +27,36 @@ TRUE_SHARES = {
     "eyes": 0.4,
     "covers": 0.6,
 }
+# A network that teaches itself only keeps what it knows. Its mistakes about sex are not handed on.
+_SELF_TAUGHT_TRUE_SHARES = {"attributes": 1.0, "expression": 1.0, "age": 0.85}
 _CLASSES = ("expression", "age")
 # How much a face with no true label counts.
 _TAUGHT_WEIGHT = 0.5
 
 
-def load_teacher(workspace: Workspace, student: str, network: type[nn.Module]) -> nn.Module:
+class Teacher(NamedTuple):
+    network: nn.Module
+    true_shares: Mapping[str, float]
+
+    @torch.no_grad()
+    def teach(self, batch: Batch, names: Collection[str]) -> Batch:
+        """The batch with targets of these names for the views that are marked `teachable`."""
+        pixels, taught = batch["pixels"], dict(batch)
+        outputs = named_outputs(self.network.to(pixels.device), pixels)
+        for name in self.true_shares.keys() & names:
+            logits = outputs[name].float()
+            guess = logits.softmax(dim=1) if name in _CLASSES else logits.sigmoid()
+            true = batch.get(name, torch.full_like(guess, torch.nan))
+            target = torch.where(true.isnan(), guess, guess.lerp(true, self.true_shares[name]))
+            taught[name] = torch.where(batch["teachable"] == 1, target, true)
+            taught[f"{name} weight"] = torch.where(true.isnan().all(1, True), _TAUGHT_WEIGHT, 1.0)
+        return taught
+
+
+def load_teacher(workspace: Workspace, student: str, network: type[nn.Module]) -> Teacher:
     """The fine-tuned CLIP or, where none was trained, the student as the run finds it."""
     if (path := workspace.out / "teacher.safetensors").exists():
-        return load_weights(TeacherNetwork(), path)
+        return Teacher(load_weights(TeacherNetwork(), path), TRUE_SHARES)
     logging.getLogger(__name__).info("there is no %s, so the network teaches itself", path)
-    return load_weights(network(), workspace.newest(f"{student}.safetensors"))
-
-
-@torch.no_grad()
-def with_taught_targets(batch: Batch, teacher: nn.Module, names: Collection[str]) -> Batch:
-    """It teaches the views that are marked `teachable`."""
-    pixels, taught = batch["pixels"], dict(batch)
-    outputs = named_outputs(teacher.to(pixels.device), pixels)
-    for name in TRUE_SHARES.keys() & names:
-        logits = outputs[name].float()
-        guess = logits.softmax(dim=1) if name in _CLASSES else logits.sigmoid()
-        true = batch.get(name, torch.full_like(guess, torch.nan))
-        target = torch.where(true.isnan(), guess, guess.lerp(true, TRUE_SHARES[name]))
-        taught[name] = torch.where(batch["teachable"] == 1, target, true)
-        taught[f"{name} weight"] = torch.where(true.isnan().all(1, True), _TAUGHT_WEIGHT, 1.0)
-    return taught
+    path = workspace.newest(f"{student}.safetensors")
+    return Teacher(load_weights(network(), path), _SELF_TAUGHT_TRUE_SHARES)

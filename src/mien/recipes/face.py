@@ -23,7 +23,7 @@ from mien.models.probability import log_odds, softmax
 from mien.recipes import shared_answers
 from mien.recipes.aligned_faces import aligned_faces, doubtful_faces
 from mien.recipes.detector import judged_detections
-from mien.recipes.distillation import load_teacher, with_taught_targets
+from mien.recipes.distillation import load_teacher
 from mien.recipes.face_targets import covers, taught_faces
 from mien.recipes.teachers.mediapipe import BLENDSHAPES, MIRRORED_BLENDSHAPES
 from mien.recipes.validation import logits_of, runner
@@ -44,7 +44,9 @@ _HEADS = (
     OutputHead("turn", "classes", "turn"),
     OutputHead("axes", "points", "axes"),
     OutputHead("blendshapes", "yes_no", "blendshapes", BLENDSHAPES),
-    OutputHead("eyes", "yes_no", "eyes", ("left_open", "right_open")),
+    # Shut eyes are oversampled, and their teachers take many narrow or lowered eyes for shut. This
+    # line fits 140 of FairFace's validation faces, model-labelled by looking.
+    OutputHead("eyes", "yes_no", "eyes", ("left_open", "right_open"), scale=(1.2,), bias=(2.8,)),
     *(
         OutputHead(name, "yes_no", "quality", (name,), first=column)
         for column, name in enumerate(QUALITIES)
@@ -115,7 +117,7 @@ def task(workspace: Workspace) -> Task:
 
     def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         outputs = shared_answers.named_outputs(network, batch["pixels"])
-        batch = _with_soundness(with_taught_targets(batch, teacher, TERMS), outputs)
+        batch = _with_soundness(teacher.teach(batch, TERMS), outputs)
         return shared_answers.weighted_losses(TERMS, outputs, batch)
 
     return Task(drawing(workspace), losses, _validator(workspace))

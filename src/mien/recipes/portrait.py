@@ -14,7 +14,7 @@ from mien.models.card import Card, OutputHead
 from mien.models.model import Model
 from mien.recipes import shared_answers
 from mien.recipes.aligned_faces import aligned_faces
-from mien.recipes.distillation import load_teacher, with_taught_targets
+from mien.recipes.distillation import load_teacher
 from mien.recipes.face_targets import taught_faces
 from mien.recipes.model_labels import own_landmarks
 from mien.recipes.validation import logits_of, runner
@@ -75,7 +75,7 @@ def task(workspace: Workspace) -> Task:
 
     def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         outputs = shared_answers.named_outputs(network, batch["pixels"])
-        batch = with_taught_targets(batch, teacher, TERMS)
+        batch = teacher.teach(batch, TERMS)
         return shared_answers.weighted_losses(TERMS, outputs, batch)
 
     return Task(drawing(workspace), losses, validator(workspace))

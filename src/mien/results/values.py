@@ -17,7 +17,9 @@ EXPRESSIONS = (
 )
 # Those of MediaPipe's that the face network has learnt to follow closely.
 BLENDSHAPES = (
-    "eye_blink_left", "eye_blink_right", "jaw_open", "mouth_smile_left", "mouth_smile_right",
+    "brow_down_left", "brow_down_right", "brow_inner_up", "eye_blink_left", "eye_blink_right",
+    "jaw_open", "mouth_smile_left", "mouth_smile_right", "mouth_upper_up_left",
+    "mouth_upper_up_right",
 )
 # fmt: on
 

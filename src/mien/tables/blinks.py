@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-# Between these two probabilities the eyes count as they last were, so that doubt is no blink.
-_SHUT, _OPEN = 0.45, 0.65
+# Between these two probabilities the eyes count as they last were, so that doubt is no blink. They
+# are high, as a quick blink's frames often catch the lids only on their way.
+_SHUT, _OPEN = 0.85, 0.97
 # Eyes that stay shut for longer are resting.
 _LONGEST_SECONDS = 0.5
 # Frames that lie further apart let blinks slip between them.
