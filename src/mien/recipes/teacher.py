@@ -21,7 +21,7 @@ def task(workspace: Workspace) -> Task:
     draws = {name: recipe.drawing(workspace) for name, recipe in _STUDENTS.items()}
 
     def draw(random: Generator) -> dict[str, Array]:
-        batch = {}
+        batch: dict[str, Array] = {}
         for student, draw_views in draws.items():
             views = draw_views(random)
             names = [name for name in TRUE_SHARES if name in views]
