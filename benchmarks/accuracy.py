@@ -165,13 +165,19 @@ MEASURES = {
 }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def start_table(description, measures):
+    """Read the command line, and print the header that `row` writes under."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder that holds the data sets")
     parser.add_argument("--split", default="test")
-    parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES)
+    parser.add_argument("--only", nargs="+", choices=measures, default=measures)
     arguments = parser.parse_args()
     print("| measure | result | 95% interval | count |\n|---|---|---|---|")
+    return arguments
+
+
+def main():
+    arguments = start_table(__doc__, MEASURES)
     details = [
         MEASURES[name](read_set(arguments.data, name).split(arguments.split))
         for name in arguments.only

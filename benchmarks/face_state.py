@@ -9,7 +9,6 @@ MediaPipe's blink score chose the candidates, and was not shown. It was 0.5 or m
 usual: it was 0.25 or more for 138 of the 164. `laughing` marks a smile that shows the teeth.
 """
 
-import argparse
 from itertools import cycle
 from pathlib import Path
 
@@ -17,7 +16,7 @@ import numpy as np
 from PIL import Image
 from sklearn.metrics import roc_auc_score
 
-from accuracy import row, share_row
+from accuracy import row, share_row, start_table
 from conditions import CONDITIONS
 from mien import Analyzer
 from mien.datasets.dataset import read_rows
@@ -225,12 +224,7 @@ MEASURES = {
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds the data sets")
-    parser.add_argument("--split", default="test")
-    parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES)
-    arguments = parser.parse_args()
-    print("| measure | result | 95% interval | count |\n|---|---|---|---|")
+    arguments = start_table(__doc__, MEASURES)
     for name in arguments.only:
         MEASURES[name](arguments.data, arguments.split)
 

@@ -119,6 +119,12 @@ def test_a_face_is_read_whichever_way_up_it_is(astronaut, face, degrees):
     assert found.expression.likeliest == "happiness"
 
 
+@TAKEN_FOR_A_MAN
+def test_the_astronaut_is_a_woman_whichever_way_up(astronaut):
+    turned = (astronaut.rotate(degrees, Image.BICUBIC) for degrees in (90, 135, 180, 270))
+    assert [mien.analyze(image).faces[0].sex.likeliest for image in turned] == ["female"] * 4
+
+
 @pytest.mark.parametrize("size", [(12_000, 2_000), (1_080, 9_000)])
 def test_a_face_is_found_once_anywhere_in_a_long_picture(astronaut, face, size):
     picture, along = Image.new("RGB", size, (90, 110, 100)), int(size[1] > size[0])
