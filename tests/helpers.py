@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-import pytest
 from PIL import ImageDraw
 
 from mien.geometry import overlaps
@@ -13,11 +12,6 @@ ROOT = Path(__file__).resolve().parents[1]
 ASTRONAUT = ROOT / "examples" / "astronaut.jpg"
 SHARED = ROOT.parent / "shared" / "data"
 FIRST_FORMAT = ROOT / "tests" / "fixtures" / "format_1.onnx"
-TAKEN_FOR_A_MAN = pytest.mark.xfail(
-    reason="the shipped weights give the astronaut only 42% for female",
-    raises=AssertionError,
-    strict=True,
-)
 MARKUP = "<img src=x onerror=alert(1)><!--<script>"
 
 

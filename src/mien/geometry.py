@@ -29,7 +29,8 @@ def to_complex(points: Array) -> Array:
 
 
 def to_points(numbers: Array) -> Array:
-    return np.stack([numbers.real, numbers.imag], axis=-1)
+    numbers = np.array(numbers, np.result_type(numbers, np.complex64), order="C")
+    return numbers[..., None].view(numbers.real.dtype)
 
 
 def box_sizes(boxes: Array) -> Array:

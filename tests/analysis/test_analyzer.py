@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageFilter, ImageOps
 
 import mien
-from helpers import ASTRONAUT, TAKEN_FOR_A_MAN, assert_alike, encoded, overlap, paint_mask
+from helpers import ASTRONAUT, assert_alike, encoded, overlap, paint_mask
 from mien.analysis import describer
 from mien.geometry import MIRRORED_68, to_complex
 
@@ -24,8 +24,12 @@ def test_the_astronaut(face):
     assert 25 < face.age.years < 50
 
 
-@TAKEN_FOR_A_MAN
 def test_the_astronaut_is_a_woman(face):
+    assert face.sex.female > 0.8
+
+
+@pytest.mark.xfail(reason="the shipped weights give 84%", raises=AssertionError, strict=True)
+def test_the_astronaut_is_surely_a_woman(face):
     assert face.sex.female > 0.9
 
 
@@ -119,7 +123,6 @@ def test_a_face_is_read_whichever_way_up_it_is(astronaut, face, degrees):
     assert found.expression.likeliest == "happiness"
 
 
-@TAKEN_FOR_A_MAN
 def test_the_astronaut_is_a_woman_whichever_way_up(astronaut):
     turned = (astronaut.rotate(degrees, Image.BICUBIC) for degrees in (90, 135, 180, 270))
     assert [mien.analyze(image).faces[0].sex.likeliest for image in turned] == ["female"] * 4

@@ -7,6 +7,7 @@ import mien
 from filming import analyzed, film, read, scene, tracks
 from helpers import overlap
 from mien.analysis.detector import Detector
+from mien.models.model import Model
 
 
 @pytest.fixture
@@ -64,3 +65,20 @@ def test_a_camera_is_searched_seldom_and_at_once_after_a_loss(astronaut, searche
     assert len(searches) == 3
     assert [len(result.faces) for result in results] == [1] * 21
     assert results[-1].faces[0].box[0] > 210
+
+
+def test_a_still_face_keeps_its_portrait_for_a_few_frames(astronaut, monkeypatch):
+    ran, run = [], Model.run
+    monkeypatch.setattr(Model, "run", lambda self, x: ran.append(self.path.stem) or run(self, x))
+    tracker = mien.Analyzer().tracker()
+    for number in range(10):
+        tracker.update(astronaut, number / 30)
+    assert ran.count("portrait") == 2
+
+
+def test_a_smile_is_not_late(real_files):
+    path = real_files / "py-feat" / "single_face.mp4"
+    followed = [result.faces[0].attributes.smiling for result in analyzed(path)]
+    alone = [mien.analyze(frame.image()).faces[0].attributes.smiling for frame in read(path)[0]]
+    assert np.ptp(alone) > 0.8
+    assert followed == pytest.approx(alone, abs=0.2)

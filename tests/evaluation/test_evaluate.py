@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 from scipy.io import savemat
 
 import mien
-from helpers import ASTRONAUT, FIRST_FORMAT, TAKEN_FOR_A_MAN
+from helpers import ASTRONAUT, FIRST_FORMAT
 from mien.datasets import read_dataset
 from mien.evaluation.audit import MEAN
 from mien.evaluation.evaluate import evaluate
@@ -47,7 +47,6 @@ def test_figures_groups_and_misses(run, labels):
     assert "site, notes" in audit["notes"][0]
 
 
-@TAKEN_FOR_A_MAN
 def test_a_column_of_genders(labels):
     labels.write_text(labels.read_text().replace("eyeglasses", "gender").replace("FALSE", "F"))
     assert evaluate(labels).labels["gender"].figures["accuracy"].value == 1

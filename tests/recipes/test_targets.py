@@ -3,12 +3,15 @@ import pytest
 import torch
 from torch import nn
 
+from helpers import ROOT, read_csv
 from mien.geometry import face_frames, five_points
 from mien.models.model import shipped
 from mien.pose import euler_angles, head_axes
 from mien.recipes import face as face_recipe
 from mien.recipes.distillation import TRUE_SHARES, Teacher
 from mien.recipes.face_targets import age_shares, covers
+from mien.recipes.judged_eyes import judged_eyes
+from mien.recipes.teachers import frozen_clip
 from mien.recipes.teachers.mediapipe import BLENDSHAPES, MIRRORED_BLENDSHAPES
 from mien.recipes.workspace import Workspace
 from mien.training.faces import LabelledFaces, Variation, draw_view
@@ -85,3 +88,20 @@ def test_a_teacher_softens_a_label_and_fills_a_gap_but_leaves_a_turned_view():
     taught = Teacher(SureTeacher(), TRUE_SHARES).teach(batch, ["sex"])
     np.testing.assert_allclose(taught["sex"][:, 0], [0.5, 1, np.nan])
     assert taught["sex weight"][0] > taught["sex weight"][1]
+
+
+def test_clips_ages_spread_wider_for_older_faces():
+    years = np.arange(101)
+    shares = frozen_clip.age_shares(np.array([4.0, 50]), years)
+    means = shares @ years
+    child, adult = np.sqrt(shares @ years**2 - means**2)
+    assert means == pytest.approx([4, 50], abs=0.6)
+    assert adult > 4 * child
+
+
+def test_judged_eyes_go_by_set_and_name():
+    rows = read_csv(ROOT / "src/mien/recipes/judged_eyes.csv")
+    row = next(row for row in rows if row["open"] == "0")
+    faces = LabelledFaces([f"any/{row['picture']}", "any/other.jpg"], np.zeros((2, 2)), {})
+    np.testing.assert_equal(judged_eyes(row["set"], faces), [0, np.nan])
+    assert np.isnan(judged_eyes("300w", faces)).all()

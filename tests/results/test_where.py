@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mien
-from helpers import TAKEN_FOR_A_MAN
 from mien.results.rows import rows, table_columns
 from mien.results.where import Where
 
@@ -24,7 +23,7 @@ def holds(face):
         ("smiling > .8 AND Age < 3", False),
         ("5_o_clock_shadow < 5e-1", True),
         ("not (bald > 0.5 or eyeglasses > 0.5)", True),
-        pytest.param("not (male > 0.5 or eyeglasses > 0.5)", True, marks=TAKEN_FOR_A_MAN),
+        ("not (male > 0.5 or eyeglasses > 0.5)", True),
         ("age < 3 and age < 4 or age > 5", True),
         ("10 < age < 20", False),
         ("(x2 - x1) / width > 0.1", True),

@@ -9,7 +9,7 @@ ANSWERS = ["box", "pose", "eyes"]
 
 def summarized(tmp_path, eyes, rolls=None, rate=30):
     """`eyes` has a letter a frame: open, shut, a wink, or doubtful."""
-    states = {"o": (0.99, 0.99), "s": (0.02, 0.02), "w": (0.02, 0.99), "d": (0.9, 0.9)}
+    states = {"o": (0.99, 0.99), "s": (0.02, 0.02), "w": (0.02, 0.99), "d": (0.97, 0.97)}
     summary = Summary("a.mp4", ANSWERS)
     for number, (left, right) in enumerate(map(states.get, eyes)):
         face = mien.Face(

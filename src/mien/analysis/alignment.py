@@ -1,22 +1,34 @@
 """Running the face network until its crop holds the face upright and whole."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from mien.analysis.detections import Detections
 from mien.geometry import Array, face_frames, five_points
-from mien.media.crop import fine_enough
+from mien.media.crop import TOLERATED_ENLARGEMENT, fine_enough
 from mien.media.picture import Picture
 from mien.models.model import Model
-from mien.models.probability import softmax
+from mien.models.probability import sigmoid, softmax
 
 # The network places landmarks on a face that is turned in its crop by up to so many radians.
 _UPRIGHT = 0.5
 # A crop is cut again if the landmarks' frame is moved, scaled or turned from it by more than this.
 _MISFRAMED = 0.22
 _FURTHER_TRIES = 2
-_LEAST_PRESENCE = -2.0
+_LEAST_PRESENCE = -1.0
+
+
+class Portrait(NamedTuple):
+    """The portrait network's `outputs` for a face, which then showed these `blendshapes`.
+
+    In a video they serve the next few frames too, and `age` counts those.
+    """
+
+    outputs: dict[str, Array]
+    blendshapes: Array
+    age: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +44,16 @@ class AlignedFace:
     landmarks: Array
     logits: dict[str, Array]
     features: Array
+    portrait: Portrait | None = None
 
     @property
     def misframed(self) -> bool:
         centre, axis = self.upright - self.crop_frame
         return bool(max(1.5 * abs(centre), abs(axis)) > _MISFRAMED * abs(self.crop_frame[1]))
+
+    @property
+    def blendshapes(self) -> Array:
+        return sigmoid(self.logits["blendshapes"])
 
     @property
     def presence(self) -> float:
@@ -49,9 +66,11 @@ class AlignedFace:
         return float(self.logits["landmark_score"][0])
 
 
-def align(network: Model, picture: Picture, frames: Array) -> list[AlignedFace]:
+def align(
+    network: Model, picture: Picture, frames: Array, enlargement: float = TOLERATED_ENLARGEMENT
+) -> list[AlignedFace]:
     """One for each of the detector's frames, which may be turned any way or be no face."""
-    best = _run(network, picture, frames)
+    best = _run(network, picture, frames, enlargement)
     latest = dict(enumerate(best))
     for _ in range(_FURTHER_TRIES):
         again = {
@@ -59,7 +78,10 @@ def align(network: Model, picture: Picture, frames: Array) -> list[AlignedFace]:
             for row, face in latest.items()
             if face.misframed and face.presence > _LEAST_PRESENCE
         }
-        latest = dict(zip(again, _run(network, picture, np.array([*again.values()])), strict=True))
+        if not again:
+            break
+        redone = _run(network, picture, np.array([*again.values()]), enlargement)
+        latest = dict(zip(again, redone, strict=True))
         for row, face in latest.items():
             if face.soundness > best[row].soundness:
                 best[row] = face
@@ -79,10 +101,11 @@ def run_on(model: Model, picture: Picture, frames: Array) -> dict[str, Array]:
     return model.run_on(*fine_enough(picture, frames, model.crop))
 
 
-def _run(network: Model, picture: Picture, frames: Array) -> list[AlignedFace]:
+def _run(network: Model, picture: Picture, frames: Array, enlargement: float) -> list[AlignedFace]:
     if not len(frames):
         return []
-    outputs, crop = run_on(network, picture, frames), network.crop
+    crop = network.crop
+    outputs = network.run_on(*fine_enough(picture, frames, crop, enlargement))
     logits = network.calibrate(outputs)
     landmarks = crop.to_picture(logits.pop("landmarks") * (crop.width, crop.height), frames)
     level, turns = face_frames(five_points(landmarks)), _turns(logits["turn"])

@@ -174,7 +174,9 @@ class Analyzer:
         return self._result(picture, self.detector.detect(picture, self.settings))
 
     def _landmark_tracker(self) -> LandmarkTracker:
-        return LandmarkTracker(self.detector, shipped("face"), self.settings, self._result)
+        # A user's model may read the portrait's features for a label that changes at once.
+        holds = not self.custom
+        return LandmarkTracker(self.detector, self.describer, self.settings, self._result, holds)
 
     def _result(self, picture: Picture, detections: Detections) -> Result:
         faces: list[dict[str, Any]] = [{"custom": {}} for _ in range(len(detections))]

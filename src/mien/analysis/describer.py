@@ -1,11 +1,11 @@
 """Running the face and portrait networks on the faces of a picture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from mien.analysis.alignment import run_on, with_alignment
+from mien.analysis.alignment import Portrait, run_on, with_alignment
 from mien.analysis.detections import Detections
 from mien.analysis.picture_quality import sharpness_and_brightness
 from mien.geometry import Array
@@ -85,18 +85,35 @@ class Describer:
         (head,) = (head for head in face.card.heads if head.name == "blendshapes")
         self._blendshapes = [head.labels.index(name) for name in BLENDSHAPES]
 
+    def read(self, picture: Picture, detections: Detections) -> Detections:
+        """With the networks' outputs for every face. What a face holds already is kept."""
+        detections = with_alignment(detections, self.face, picture)
+        if not self.portrait or detections.aligned is None:
+            return detections
+        faces = detections.aligned.copy()
+        if unread := [row for row, face in enumerate(faces) if face.portrait is None]:
+            outputs = run_on(self.portrait, picture, np.array([faces[row].frame for row in unread]))
+            for index, row in enumerate(unread):
+                own = {name: values[index] for name, values in outputs.items()}
+                faces[row] = replace(faces[row], portrait=Portrait(own, faces[row].blendshapes))
+        return replace(detections, aligned=faces)
+
     def describe(self, picture: Picture, detections: Detections) -> Description:
-        faces = with_alignment(detections, self.face, picture).aligned
+        faces = self.read(picture, detections).aligned
         assert faces is not None
         landmarks, level, rough, face_features = (
             np.array([getattr(face, name) for face in faces])
             for name in ("landmarks", "frame", "crop_frame", "features")
         )
-        close = {name: np.array([face.logits[name] for face in faces]) for name in faces[0].logits}
+        close = _stacked([face.logits for face in faces])
         close["blendshapes"] = close["blendshapes"][:, self._blendshapes]
         wide, features = {}, {self.face: face_features}
         if self.portrait:
-            outputs = run_on(self.portrait, picture, level)
+            outputs = _stacked([face.portrait.outputs for face in faces])
             wide, features[self.portrait] = self.portrait.calibrate(outputs), outputs["features"]
         frames = {"detector": rough, "landmarks": level}
         return Description(picture, landmarks, close, wide, frames, features)
+
+
+def _stacked(rows: list[dict[str, Array]]) -> dict[str, Array]:
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}

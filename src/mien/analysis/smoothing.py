@@ -1,6 +1,7 @@
 """Steadying a track's answers. It fits a curve through time, so it does not lag."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -38,14 +39,7 @@ def steadied(answer: Answer, seen: Array, seconds: Array, now: int, size: float)
 def _fitted(
     points: Array, seconds: Array, now: int, jitter: float, parts: Sequence[int] | None
 ) -> Array:
-    seconds = seconds - seconds[now]
-    # Frames beyond a gap count for nothing.
-    usual_step = max(np.sort(np.diff(seconds))[(len(seconds) - 1) // 2], 1e-6)
-    steps = seconds / (_SPREAD * usual_step)
-    # A weighted parabola through each coordinate is exact for movement that speeds up steadily.
-    powers = np.vander(steps, 3, increasing=True)
-    weighted = powers.T * np.exp(-0.5 * steps**2)
-    shares = np.linalg.solve(weighted @ powers + _RIDGE, weighted)[0]
+    shares = _shares(tuple((seconds - seconds[now]).round(6).tolist()))
     curve = (shares @ points.reshape(len(shares), -1)).reshape(points.shape[1:])
     rest = points[now] - curve
     # A jerk of the head is kept whole.
@@ -54,3 +48,15 @@ def _fitted(
     energy = np.add.reduceat((rest**2).sum(axis=1), starts) / sizes
     movement = (energy / jitter**2) ** 2
     return curve + rest * np.repeat(movement / (1 + movement), sizes)[:, None]
+
+
+@lru_cache(maxsize=64)
+def _shares(seconds: tuple[float, ...]) -> Array:
+    """How much each frame counts towards the curve at 0 seconds."""
+    # Frames beyond a gap count for nothing.
+    usual_step = max(np.sort(np.diff(seconds))[(len(seconds) - 1) // 2], 1e-6)
+    steps = np.divide(seconds, _SPREAD * usual_step)
+    # A weighted parabola through each coordinate is exact for movement that speeds up steadily.
+    powers = np.vander(steps, 3, increasing=True)
+    weighted = powers.T * np.exp(-0.5 * steps**2)
+    return np.linalg.solve(weighted @ powers + _RIDGE, weighted)[0]

@@ -1,8 +1,10 @@
 """A second opinion on the detector's doubtful detections.
 
-The face network sees each from the original's pixels, which for a small face are many more than
-the detector had. The two networks' log-odds add up to the final score.
+The face network sees each from the pixels that are decoded already, which for a small face are more
+than the detector had. The two networks' log-odds add up to the final score.
 """
+
+from math import inf
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from mien.models.probability import log_odds, sigmoid
 
 DETECTOR_SHARE = 0.6
 # The face network may add no more log-odds than this, so hopeless candidates need not be shown.
-MOST_SUPPORT = 2.2
+MOST_SUPPORT = 1.7
 _DOUBTFUL_SCORES = (0.05, 0.99)
 _LEAST_SIZE = 20
 
@@ -37,7 +39,10 @@ def verified(detections: Detections, network: Model, picture: Picture) -> Detect
     if not len(rows):
         return detections
     scores, aligned = detections.scores.copy(), np.full(len(detections), None)
-    aligned[rows] = faces = align(network, picture, detections[rows].frames)
+    # Most are no faces, and not worth decoding a large picture again for.
+    faces = align(network, picture, detections[rows].frames, enlargement=inf)
+    if picture.stored_view(inf)[1] == 1:
+        aligned[rows] = faces
     support = np.minimum([face.presence for face in faces], MOST_SUPPORT)
     support[_has_slid(faces, rows, detections)] = -MOST_SUPPORT
     scores[rows] = sigmoid(DETECTOR_SHARE * log_odds(scores[rows]) + support)

@@ -10,7 +10,7 @@ from mien.media.colour import in_srgb
 from mien.media.picture import Picture
 
 # Enlarging a crop this much costs less accuracy than decoding again costs time.
-_TOLERATED_ENLARGEMENT = 1.25
+TOLERATED_ENLARGEMENT = 1.25
 
 
 def cut(image: Image.Image, frame: Array, crop: Crop) -> Image.Image:
@@ -37,13 +37,15 @@ def cut_all(image: Image.Image, frames: Array, crop: Crop) -> Array:
     return np.frombuffer(pixels, np.uint8).reshape(-1, crop.height, crop.width, 3)
 
 
-def fine_enough(picture: Picture, frames: Array, crop: Crop) -> tuple[Image.Image, Array]:
+def fine_enough(
+    picture: Picture, frames: Array, crop: Crop, enlargement: float = TOLERATED_ENLARGEMENT
+) -> tuple[Image.Image, Array]:
     """The cheapest view for `cut` that holds the crops' detail, and the frames within it."""
     origins, steps = crop.placement(frames)
     corners = to_points(origins[:, None] + steps[:, None] * _corners(crop)).reshape(-1, 2)
     margin = 2 * abs(steps).max() + 2
     box = [*corners.min(axis=0) - margin, *corners.max(axis=0) + margin]
-    image, factor, corner = picture.stored_part(box, abs(steps).min() * _TOLERATED_ENLARGEMENT)
+    image, factor, corner = picture.stored_part(box, abs(steps).min() * enlargement)
     return image, (frames - (corner, 0)) / factor
 
 

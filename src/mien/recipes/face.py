@@ -25,6 +25,7 @@ from mien.recipes.aligned_faces import aligned_faces, doubtful_faces
 from mien.recipes.detector import judged_detections
 from mien.recipes.distillation import load_teacher
 from mien.recipes.face_targets import covers, taught_faces
+from mien.recipes.judged_eyes import judged_eyes
 from mien.recipes.teachers.mediapipe import BLENDSHAPES, MIRRORED_BLENDSHAPES
 from mien.recipes.validation import logits_of, runner
 from mien.recipes.workspace import Workspace
@@ -44,9 +45,7 @@ _HEADS = (
     OutputHead("turn", "classes", "turn"),
     OutputHead("axes", "points", "axes"),
     OutputHead("blendshapes", "yes_no", "blendshapes", BLENDSHAPES),
-    # Shut eyes are oversampled, and their teachers take many narrow or lowered eyes for shut. This
-    # line fits 140 of FairFace's validation faces, model-labelled by looking.
-    OutputHead("eyes", "yes_no", "eyes", ("left_open", "right_open"), scale=(1.2,), bias=(2.8,)),
+    OutputHead("eyes", "yes_no", "eyes", ("left_open", "right_open")),
     *(
         OutputHead(name, "yes_no", "quality", (name,), first=column)
         for column, name in enumerate(QUALITIES)
@@ -64,22 +63,22 @@ _DOUBTFUL = Variation(
 )
 # How many views of each set a batch holds, and how they vary.
 _BATCH = {
-    "ferplus": (18, replace(_USUAL, grey=0.7, soften=0.3, mask=0.02, turn=0.02)),
-    "fairface": (22, replace(_USUAL, window=0.03, soften=0.15)),
+    "ferplus": (20, replace(_USUAL, grey=0.7, soften=0.3, mask=0.02, turn=0.02)),
+    "fairface": (27, replace(_USUAL, window=0.03, soften=0.15)),
     "utkface": (11, replace(_USUAL, window=0.03)),
     "all_age_faces": (7, replace(_USUAL, window=0.2)),
-    "people/heads": (11, replace(_USUAL, window=0.2, turn=0.1)),
-    "celeba": (10, replace(_USUAL, window=0.2)),
-    "300w": (9, _MARKED),
-    "aflw2000": (6, _MARKED),
-    "wider_face": (6, replace(_USUAL, jitter=1.3, turn=0.2)),
-    "people/actions": (7, replace(_USUAL, soften=0.1, turn=0.2)),
+    "people/heads": (15, replace(_USUAL, window=0.2, turn=0.1)),
+    "celeba": (5, replace(_USUAL, window=0.2)),
+    "300w": (8, _MARKED),
+    "aflw2000": (4, _MARKED),
+    "wider_face": (8, replace(_USUAL, jitter=1.3, turn=0.2)),
+    "people/actions": (4, replace(_USUAL, soften=0.1, turn=0.2)),
     "people/voc": (2, _USUAL),
     "people/coco": (1, _USUAL),
     "people/masked": (1, replace(_USUAL, mask=0)),
     "face_masks": (1, replace(_USUAL, mask=0)),
 }
-_DOUBTFUL_BATCH = {"wider_face": 12, "backgrounds": 4}
+_DOUBTFUL_BATCH = {"wider_face": 10, "backgrounds": 3}
 SETS = (*_BATCH, "backgrounds")
 LISTED_SETS = (
     "ferplus",
@@ -93,8 +92,8 @@ LISTED_SETS = (
 TERMS = {
     "landmarks": (points_loss, 60.0),
     "expression": (classes_loss, 1.2),
-    "age": (years_loss, 1.0),
-    "sex": (yes_no_loss, 1.5),
+    "age": (years_loss, 1.2),
+    "sex": (yes_no_loss, 2.0),
     "presence": (yes_no_loss, 1.0),
     "turn": (classes_loss, 0.4),
     "axes": (points_loss, 5.0),
@@ -109,7 +108,10 @@ _TURNED = 0.62
 _SOUND_LANDMARKS = 0.075
 # The answer that each of these sets has true labels for.
 _COVERED_SETS = {"wider_face": "occluded", "face_masks": "wearing_mask"}
-_PROFILE_REPEATS, _SHUT_EYE_REPEATS = 4, 3
+_SETS_WITH_JUDGED_EYES = ("people/heads", "fairface", "celeba")
+# In the order of `EXPRESSIONS`. FER+ has few sad and fearful faces, and next to none of the rest.
+_EXPRESSION_REPEATS = np.array([1, 1, 1, 2, 1, 6, 3, 6])
+_PROFILE_REPEATS, _SHUT_EYE_REPEATS, _JUDGED_EYE_REPEATS = 4, 6, 6
 
 
 def task(workspace: Workspace) -> Task:
@@ -153,6 +155,7 @@ def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ..
         *shared_answers.calibrated_heads(held_out, outputs),
         calibrate(heads["sex"], *shared_answers.sexes(held_out, outputs)),
         _calibrated_presence(heads["presence"], workspace, model),
+        _calibrated_eyes(heads["eyes"], workspace, model),
     ]
     for folder, faces in _held_out(workspace, tuple(_COVERED_SETS)).items():
         head = heads[_COVERED_SETS[folder]]
@@ -175,10 +178,24 @@ def _calibrated_presence(head: OutputHead, workspace: Workspace, model: Model) -
     return calibrate_scores(head, logits, real, prior, verification.MOST_SUPPORT)
 
 
+def _calibrated_eyes(head: OutputHead, workspace: Workspace, model: Model) -> OutputHead:
+    """With a bias too, since shut eyes are oversampled."""
+    logits, is_open = [np.zeros(0)], [np.zeros(0)]
+    for folder, faces in _held_out(workspace, _SETS_WITH_JUDGED_EYES).items():
+        judged = judged_eyes(folder, faces)
+        if len(rows := np.flatnonzero(~np.isnan(judged))):
+            logits.append(logits_of(model, faces.take(rows))["eyes"].min(axis=1))
+            is_open.append(judged[rows])
+    return calibrate_scores(head, np.concatenate(logits), np.concatenate(is_open))
+
+
 def _with_rare_faces_repeated(faces: LabelledFaces) -> LabelledFaces:
     repeats = np.ones(len(faces), int)
     if "eyes" in faces.targets:
         repeats[faces.targets["eyes"].min(axis=1) < 0.3] = _SHUT_EYE_REPEATS
+        repeats[faces.targets["judged"] == 1] = _JUDGED_EYE_REPEATS
+    if "expression" in faces.targets:
+        repeats *= _EXPRESSION_REPEATS[np.nan_to_num(faces.targets["expression"]).argmax(axis=1)]
     if "axes" in faces.targets:
         repeats[abs(faces.targets["axes"][:, 2, 0]) > np.sin(np.radians(55))] = _PROFILE_REPEATS
     return faces.take(np.repeat(np.arange(len(faces)), repeats))

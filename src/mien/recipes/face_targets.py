@@ -1,4 +1,4 @@
-"""The labels of each training face: its set's own, and then MediaPipe's.
+"""The labels of each training face: its set's own, and then CLIP's and MediaPipe's.
 
 Where a target has a `<name> weight`, that says how much it counts.
 """
@@ -8,10 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from mien.analysis.describer import MALE
 from mien.geometry import Array
 from mien.models.probability import softmax
 from mien.recipes import model_labels
 from mien.recipes.aligned_faces import aligned_faces
+from mien.recipes.clip_labels import clip_answers
+from mien.recipes.judged_eyes import judged_eyes
+from mien.recipes.teachers import frozen_clip
 from mien.recipes.workspace import Workspace
 from mien.results import ATTRIBUTES
 from mien.training.faces import LabelledFaces
@@ -20,6 +24,7 @@ from mien.training.networks import AGES
 _YEARS = np.arange(AGES)
 _TAUGHT_LANDMARK_WEIGHT = 0.15
 _TAUGHT_POSE_WEIGHT = 0.2
+_SURELY_SHUT, _SURELY_OPEN = 0.06, 0.85
 _AS_THEY_ARE = {"sex": "male", "expression": "expression"}
 _YOUNG_UNTIL, _OLD_FROM = 28, 55
 _YOUNG = ATTRIBUTES.index("young")
@@ -48,8 +53,10 @@ Targets = dict[str, Array]
 def taught_faces(workspace: Workspace, folder: str) -> LabelledFaces:
     faces = aligned_faces(workspace, folder, "train")
     true, own = dict(faces.targets), model_labels.own_landmarks(workspace, folder, "train")
-    targets = _appearance(true) | covers(folder, true, len(faces))
+    targets = _appearance(true, clip_answers(workspace, folder)) | covers(folder, true, len(faces))
     targets |= _geometry(true, own, model_labels.mediapipe_answers(workspace, folder))
+    if "eyes" in targets:
+        targets |= _eyes(targets["eyes"], judged_eyes(folder, faces))
     return replace(
         faces, targets={name: values.astype(np.float32) for name, values in targets.items()}
     )
@@ -71,16 +78,28 @@ def _weighted(name: str, values: Array, weight: Array | float) -> Targets:
     return {name: values, f"{name} weight": np.broadcast_to(weight, len(values))}
 
 
-def _appearance(true: Targets) -> Targets:
+def _eyes(taught: Array, judged: Array) -> Targets:
+    """Where MediaPipe and the eye classifier are unsure they are often wrong, and teach nothing."""
+    eyes = np.where((taught < _SURELY_SHUT) | (taught > _SURELY_OPEN), taught.round(), np.nan)
+    is_judged = ~np.isnan(judged)
+    eyes[is_judged] = judged[is_judged, None]
+    return {"eyes": eyes, "judged": is_judged}
+
+
+def _appearance(true: Targets, clip: Targets) -> Targets:
     targets = {name: true[key] for name, key in _AS_THEY_ARE.items() if key in true}
     if "smiling" in true:
-        targets["attributes"] = np.stack([true[name] for name in ATTRIBUTES], axis=1)
-    elif "age" in true:
+        return targets | {"attributes": np.stack([true[name] for name in ATTRIBUTES], axis=1)}
+    if "age" in true:
         targets["age"] = age_shares(true["age"])
+    elif clip:
+        targets |= {"sex": clip["male"], "age": frozen_clip.age_shares(clip["years"], _YEARS)}
+    if "age" in targets:
         # CelebA has no children and few old people, so the other sets lend their ages.
         years = targets["age"] @ _YEARS
         attributes = targets["attributes"] = np.full((len(years), len(ATTRIBUTES)), np.nan)
         attributes[years <= _YOUNG_UNTIL, _YOUNG], attributes[years >= _OLD_FROM, _YOUNG] = 1, 0
+        attributes[:, MALE] = targets["sex"]
     return targets
 
 

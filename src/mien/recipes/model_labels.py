@@ -34,7 +34,7 @@ def own_landmarks(workspace: Workspace, folder: str, split: str) -> Array:
         crops = [np.asarray(cut(faces.open(row), faces.frames[row], face.crop)) for row in rows]
         return {"landmarks": face.run(np.stack(crops))["landmarks"]}
 
-    fractions = _asked(workspace, "landmarks", folder, split, len(faces), ask)["landmarks"]
+    fractions = asked(workspace, "landmarks", folder, split, len(faces), ask)["landmarks"]
     return face.crop.to_picture(fractions * (face.crop.width, face.crop.height), faces.frames)
 
 
@@ -67,8 +67,8 @@ def mediapipe_answers(workspace: Workspace, folder: str) -> Answers:
 def _eyes(workspace: Workspace, folder: str, landmarks: Array, blendshapes: Array) -> Answers:
     """The probability that each of the `eyes` is open, and landmarks whose shut lids meet."""
     blink = blendshapes[:, _BLINKS].mean(axis=1, keepdims=True)
-    # The weights were chosen by looking at eyes on which the two teachers differ.
-    eyes = sigmoid(0.8 * _open_eye_logits(workspace, folder, landmarks) + 7 * (0.5 - blink))
+    # The weights were chosen on training faces whose eyes were judged by looking.
+    eyes = sigmoid(0.8 * _open_eye_logits(workspace, folder, landmarks) + 7 * (1 - blink))
     upper, lower = [43, 44, 37, 38], [47, 46, 41, 40]
     opening = np.minimum(0.2 + 1.3 * eyes, 1).repeat(2, axis=1)[..., None]
     landmarks[:, upper] = landmarks[:, lower] + opening * (
@@ -95,7 +95,7 @@ def _open_eye_logits(workspace: Workspace, folder: str, landmarks: Array) -> Arr
             logits[known] = run_in_chunks(network, crops)[0].reshape(-1, 2)
         return {"open": logits}
 
-    return _asked(workspace, "open eyes", folder, "train", len(faces), ask)["open"]
+    return asked(workspace, "open eyes", folder, "train", len(faces), ask)["open"]
 
 
 _eye_network = cache(shut_eyes.trained)
@@ -116,7 +116,7 @@ def _meshes(workspace: Workspace, folder: str) -> tuple[Answers, Array]:
         return {name: np.array([answers[name] for answers in each]) for name in each[0]}
 
     most = _SEEN_BY_MEDIAPIPE.get(folder)
-    return _asked(workspace, "meshes", folder, "train", len(faces), ask, most), frames
+    return asked(workspace, "meshes", folder, "train", len(faces), ask, most), frames
 
 
 @cache
@@ -133,7 +133,7 @@ def _translation(workspace: Workspace, folder: str) -> tuple[Array, Array]:
     return answers["mesh"][seen], known[seen]
 
 
-def _asked(
+def asked(
     workspace: Workspace,
     what: str,
     folder: str,

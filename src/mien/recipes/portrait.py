@@ -38,22 +38,21 @@ _USUAL = Variation(
     window=0.12,
     grey=0.08,
     soften=0.16,
-    occlude=0.1,
-    mask=0.06,
-    fade=0.06,
+    occlude=0.06,
+    mask=0.04,
+    fade=0.05,
     relight=0.1,
 )
 # How many views of each set a batch holds, and how they vary.
 _BATCH = {
     "celeba": (46, replace(_USUAL, colour=0.5, grey=0.04, mask=0.02, fade=0.02, relight=0.04)),
-    "fairface": (22, replace(_USUAL, window=0.02)),
-    "people/heads": (15, _USUAL),
-    "utkface": (10, replace(_USUAL, window=0.02)),
-    "all_age_faces": (7, _USUAL),
-    "ferplus": (10, replace(_USUAL, soften=0.3, grey=0.7, window=0.02, mask=0)),
-    "wider_face": (6, _USUAL),
-    "people/actions": (6, _USUAL),
-    "people/voc": (3, _USUAL),
+    "fairface": (20, replace(_USUAL, window=0.02)),
+    "people/heads": (23, _USUAL),
+    "utkface": (8, replace(_USUAL, window=0.02)),
+    "all_age_faces": (6, _USUAL),
+    "ferplus": (9, replace(_USUAL, soften=0.3, grey=0.7, window=0.02, mask=0)),
+    "wider_face": (9, _USUAL),
+    "people/voc": (4, _USUAL),
     "people/coco": (2, _USUAL),
     "people/flickr8k": (1, _USUAL),
 }
@@ -62,9 +61,9 @@ LISTED_SETS = ("celeba", "fairface", "people/heads")
 TERMS = {
     "attributes": (yes_no_loss, 0.4),
     "expression": (classes_loss, 0.6),
-    "age": (years_loss, 0.7),
+    "age": (years_loss, 0.9),
     # Sex is an answer of its own, and not just one attribute of forty.
-    "sex": (yes_no_loss, 1.2),
+    "sex": (yes_no_loss, 1.6),
 }
 _BLURRY = ATTRIBUTES.index("blurry")
 _BLURRY_FROM = 3.5
