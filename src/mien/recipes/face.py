@@ -111,7 +111,7 @@ _COVERED_SETS = {"wider_face": "occluded", "face_masks": "wearing_mask"}
 _SETS_WITH_JUDGED_EYES = ("people/heads", "fairface", "celeba")
 # In the order of `EXPRESSIONS`. FER+ has few sad and fearful faces, and next to none of the rest.
 _EXPRESSION_REPEATS = np.array([1, 1, 1, 2, 1, 6, 3, 6])
-_PROFILE_REPEATS, _SHUT_EYE_REPEATS, _JUDGED_EYE_REPEATS = 4, 6, 6
+_PROFILE_REPEATS, _SHUT_EYE_REPEATS, _JUDGED_EYE_REPEATS = 4, 4, 4
 
 
 def task(workspace: Workspace) -> Task:
