@@ -73,19 +73,19 @@ def cells(width: int, height: int) -> Array:
 
 def five_points(landmarks: Array) -> Array:
     """The eyes, the tip of the nose and the corners of the mouth, from 68 landmarks."""
-    eyes = landmarks[..., 36:48, :].reshape(*landmarks.shape[:-2], 2, 6, 2).mean(axis=-2)
+    eyes = landmarks[..., 36:48, :].reshape(*landmarks.shape[:-2], 2, 6, 2).sum(axis=-2) / 6
     return np.concatenate([eyes, landmarks[..., [30, 48, 54], :]], axis=-2)
 
 
 def face_frames(points: Array) -> Array:
     """The frames (..., 2) of faces, from their five points (..., 5, 2)."""
-    left_eye, right_eye, _, left_lip, right_lip = np.moveaxis(to_complex(points), -1, 0)
+    left_eye, right_eye, _, left_lip, right_lip = to_complex(points).T
     eyes, mouth = (left_eye + right_eye) / 2, (left_lip + right_lip) / 2
     across, down = right_eye - left_eye, mouth - eyes
     direction = np.exp(1j * np.angle(across - 1j * down))
     # A turned head shortens one of the two lines and a nod the other, so the longer one leads.
     width = 2.2 * ((abs(across) ** 4 + abs(down) ** 4) / 2) ** 0.25
-    return np.stack([(eyes + mouth) / 2, direction * np.maximum(width, 1.0)], axis=-1)
+    return np.array([(eyes + mouth) / 2, direction * np.maximum(width, 1.0)]).T
 
 
 @dataclass(frozen=True, slots=True)

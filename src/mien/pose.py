@@ -49,10 +49,9 @@ def head_axes(angles: Array) -> Array:
 def euler_angles(axes: Array) -> Array:
     """The angles of the rotation that is nearest to these axes."""
     left, _, right = np.linalg.svd(axes * (1, -1), full_matrices=False)
-    x, y = np.moveaxis(left @ right, -1, 0)
-    depth = np.cross(x, y)
-    yaw, pitch = np.arcsin(-x[..., 2].clip(-1, 1)), np.arctan2(y[..., 2], depth[..., 2])
-    return np.degrees(np.stack([yaw, pitch, np.arctan2(x[..., 1], x[..., 0])], axis=-1))
+    x, y = (left @ right).T
+    yaw, pitch = np.arcsin(-x[2].clip(-1, 1)), np.arctan2(y[2], x[0] * y[1] - x[1] * y[0])
+    return np.degrees([yaw, pitch, np.arctan2(x[1], x[0])]).T
 
 
 def turned(axes: Array, direction: Array | complex) -> Array:

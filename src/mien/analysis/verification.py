@@ -17,7 +17,7 @@ from mien.models.probability import log_odds, sigmoid
 
 DETECTOR_SHARE = 0.6
 # The face network may add no more log-odds than this, so hopeless candidates need not be shown.
-MOST_SUPPORT = 1.7
+MOST_SUPPORT = 2.2
 _DOUBTFUL_SCORES = (0.05, 0.99)
 _LEAST_SIZE = 20
 

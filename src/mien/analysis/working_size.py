@@ -58,6 +58,8 @@ def resized(picture: Picture, side: float) -> Image.Image:
         image, factor = image.reduce(blocks), factor * blocks
     # A reduced picture's last row and column stand for fewer pixels than the others.
     box = (0, 0, picture.size[0] / factor, picture.size[1] / factor)
+    if image.size == (2 * width, 2 * height):
+        return image.reduce(2)
     if reduction <= factor:
         return image.resize((width, height), Image.Resampling.BILINEAR, box)
     # The mean of two or four samples a pixel takes a fraction of the time of Pillow's filters.
