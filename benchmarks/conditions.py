@@ -71,6 +71,19 @@ def cheek_cut_off(image, marks):
     return _cut(image, marks, (0, 0, marks[45, 0], image.height))
 
 
+def spoilt(image, marks, random):
+    """A loose crop of the face, turned any way, partly hidden and blurred."""
+    size, centre = float(np.ptp(marks, axis=0).max()), marks.mean(axis=0)
+    image, marks = _cut(image, marks, np.r_[centre - size, centre + size])
+    hidden = Image.new("L", image.size)
+    place = size * (1 + random.uniform(-0.4, 0.4, 2))
+    ImageDraw.Draw(hidden).circle(tuple(place), size * random.uniform(0.25, 0.5), fill=255)
+    scrap = image.crop((0, 0, image.width // 3, image.height // 3)).resize(image.size)
+    image = Image.composite(scrap, image, hidden)
+    blurred = image.filter(ImageFilter.GaussianBlur(size * random.uniform(0, 0.05)))
+    return turned(random.integers(4))(blurred, marks)
+
+
 CONDITIONS = {
     "as it is": lambda image, marks: (image, marks),
     "turned by 90°": turned(1),

@@ -17,7 +17,7 @@ from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 from accuracy import row, share_row, start_table
-from conditions import CONDITIONS
+from conditions import CONDITIONS, spoilt
 from mien import Analyzer
 from mien.datasets.dataset import read_rows
 from mien.datasets.wider_face import OCCLUSION
@@ -174,27 +174,36 @@ def landmark_score(data, split):
     def inner_errors(predicted, true):
         return metrics.inner_landmark_errors(predicted, true) / EYE_DISTANCE
 
-    analyzer, together = Analyzer(answers=["landmarks", "quality"]), []
-    frontal, turned = (marked_photos(read_set(data, x).split(split)) for x in ("300w", "aflw2000"))
-    for name, photos, measure in (
-        ("300-W in hard conditions", in_hard_conditions(frontal), metrics.landmark_errors),
-        ("AFLW2000's inner points", turned, inner_errors),
+    answers, random = ["landmarks", "quality"], np.random.default_rng(0)
+    usual, cropped = Analyzer(answers=answers), Analyzer(answers=answers, cropped=True)
+    frontal, turned = (
+        list(marked_photos(read_set(data, folder).split(split))) for folder in ("300w", "aflw2000")
+    )
+    for name, analyzer, photos, measure in (
+        ("300-W in hard conditions", usual, in_hard_conditions(frontal), metrics.landmark_errors),
+        ("AFLW2000's inner points", usual, turned, inner_errors),
+        # Few faces that are found have wrong landmarks, but a crop always gets an answer.
+        (
+            "spoilt crops of 300-W",
+            cropped,
+            (spoilt(*photo, random) for photo in frontal for _ in range(2)),
+            metrics.landmark_errors,
+        ),
     ):
         pairs = []
         for image, marks in photos:
             box = np.r_[marks.min(axis=0), marks.max(axis=0)]
-            if face := face_under(analyzer.analyze(image), box, 0.3):
+            if face := face_under(analyzer.analyze(image), box, 0.3 * (analyzer is usual)):
                 (error,) = measure(np.array([face.landmarks]), marks[None])
                 pairs.append((error, face.quality.landmark_score))
         score_rows(name, *np.transpose(pairs))
-        together += pairs
-    score_rows("both", *np.transpose(together))
 
 
 def score_rows(name, errors, scores):
     lost = errors > LOST
     if lost.any():
         share_row(f"{name}, NME over 15%, with `landmark_score` under 0.5", scores[lost] < 0.5)
+        auc_row(f"{name}, `landmark_score`", ~lost, scores)
     share_row(f"{name}, the other faces, at 0.5 or more", scores[~lost] >= 0.5)
 
 
