@@ -14,7 +14,7 @@ def test_the_wheel_is_small_and_whole(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path)
         endings = [name.rpartition(".")[2] for name in archive.namelist()]
-    assert [endings.count(ending) for ending in ("onnx", "safetensors")] == [3, 3]
+    assert [endings.count(ending) for ending in ("onnx", "safetensors")] == [4, 4]
     assets = [path for path in (ROOT / "src").rglob("*") if path.suffix in (".css", ".html", ".js")]
     assert all((tmp_path / path.relative_to(ROOT / "src")).exists() for path in assets)
     # `-m` prefers the unpacked copy in the current folder to the installed one.

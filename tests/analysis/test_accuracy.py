@@ -1,12 +1,14 @@
 """The shipped weights on the sample data. The floors allow for its small size."""
 
 import numpy as np
+from PIL import Image, ImageFilter
 from sklearn.metrics import roc_auc_score
 
 import mien
 from mien.datasets import read_dataset
 from mien.evaluation.audit import MEAN
 from mien.evaluation.evaluate import evaluate
+from mien.evaluation.metrics import single_top
 
 
 def figure(audit, label, name):
@@ -54,3 +56,12 @@ def test_landmarks(sample):
 
 def test_detection(sample):
     assert figure(evaluate(sample / "wider_face"), "boxes", "ap_valid") > 0.4
+
+
+def test_expression_is_no_surer_than_it_should_be_on_blurred_faces(sample):
+    dataset, analyzer = read_dataset(sample / "ferplus"), mien.Analyzer(cropped=True)
+    blurred = (Image.open(path).filter(ImageFilter.GaussianBlur(1.7)) for path in dataset.paths)
+    stated = np.array([[*r.faces[0].expression.values()] for r in analyzer.analyze_many(blurred)])
+    votes = dataset.labels["expression"].values
+    right = stated.argmax(axis=1) == votes.argmax(axis=1)
+    assert abs((stated.max(axis=1) - right)[single_top(votes)].mean()) < 0.045

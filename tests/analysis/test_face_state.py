@@ -6,6 +6,7 @@ from PIL import ImageFilter, ImageOps
 
 import mien
 from helpers import ASTRONAUT
+from mien.models.model import Model
 
 
 def test_the_astronaut_faces_the_camera_with_open_eyes_and_nothing_in_the_way(face):
@@ -60,3 +61,19 @@ def test_the_new_answers_are_columns_and_conditions(run):
     where = "abs(yaw) < 30 and eyes_open > 0.5 and left_eye_open > 0.5 and jaw_open < 0.9"
     answers = "pose,eyes,blendshapes"
     assert len(run("analyze", ASTRONAUT, "--answers", answers, "--where", where).lines) == 1
+
+
+@pytest.mark.parametrize(
+    ("number", "is_open"),
+    [(177845, False), (174333, False), (174231, False), (172054, True), (177236, True)],
+)
+def test_shut_eyes_are_told_from_narrow_ones(sample, number, is_open):
+    face = mien.analyze(sample / "celeba" / "img_align_celeba" / f"{number}.jpg").faces[0]
+    assert face.eyes.open == pytest.approx(is_open, abs=0.2)
+
+
+def test_eyes_that_are_surely_open_get_no_closer_look(monkeypatch):
+    ran, run = set(), Model.run
+    monkeypatch.setattr(Model, "run", lambda self, x: ran.add(self.path.stem) or run(self, x))
+    mien.analyze(ASTRONAUT, answers=["eyes"])
+    assert ran == {"detector", "face"}

@@ -116,10 +116,13 @@ def test_an_analyzer_pickles_by_its_settings(monkeypatch, tmp_path):
         ("sex", {"detector", "face", "portrait"}),
     ],
 )
-def test_what_is_left_out_is_not_computed(monkeypatch, face, answer, networks):
+def test_what_is_left_out_is_not_computed(monkeypatch, astronaut, answer, networks):
+    # The head alone, since the face network would also check any doubtful shape around it.
+    head = astronaut.crop((128, 0, 320, 208))
+    (face,) = mien.analyze(head).faces
     ran, run = set(), Model.run
     monkeypatch.setattr(Model, "run", lambda self, x: ran.add(self.path.stem) or run(self, x))
-    (partial,) = mien.analyze(ASTRONAUT, answers=[answer]).faces
+    (partial,) = mien.analyze(head, answers=[answer]).faces
     assert ran == networks
     assert partial.to_dict() == {name: face.to_dict()[name] for name in ("box", "score", answer)}
     assert partial.age is None

@@ -8,9 +8,10 @@ from PIL import Image
 
 import mien
 from mien.analysis.detector import as_rgbx
+from mien.errors import DatasetError
 from mien.geometry import Crop, cells, face_frames, five_points
 from mien.models.model import WEIGHTS, Model, shipped
-from mien.recipes import detector, face, portrait
+from mien.recipes import detector, eye, face, judged_eyes, portrait
 from mien.recipes.detector_loss import IGNORED, assign
 from mien.recipes.distillation import load_teacher
 from mien.recipes.retrain import NETWORKS, retrain
@@ -22,7 +23,7 @@ from mien.training.faces import LabelledFaces, Variation, draw_view
 from mien.training.tensors import load_weights, run_in_chunks, store_weights
 
 
-@pytest.mark.parametrize("recipe", [detector, face, portrait])
+@pytest.mark.parametrize("recipe", [detector, face, portrait, eye])
 def test_the_training_copy_is_the_shipped_network(recipe, astronaut):
     name, crop = recipe.CARD.method, recipe.CARD.crop or Crop(192, 128)
     network = load_weights(recipe.NETWORK(), WEIGHTS / f"{name}.safetensors")
@@ -119,13 +120,26 @@ def tiny_sets(sample, tmp_path_factory):
     return root
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", [name for name in NETWORKS if name != "eye"])
 def test_each_recipe_trains_calibrates_and_exports(name, tiny_sets, tmp_path):
     retrain(name, tiny_sets, tmp_path, minutes=0.02, learning_rate=1e-4)
     model = Model(tmp_path / f"{name}.onnx")
     assert model.digest != shipped(name).digest
     assert any(head.scale != (1.0,) for head in model.card.heads)
     assert 10 < len(model.card.picture_hashes()) < 200
+
+
+def test_the_eye_recipe_learns_from_judged_eyes(tiny_sets, tmp_path, monkeypatch):
+    with pytest.raises(DatasetError, match="judged eyes"):
+        retrain("eye", tiny_sets, tmp_path, steps=2)
+    pictures = sorted((tiny_sets / "celeba").rglob("*.jpg"))
+    rows = [f"{path.relative_to(tiny_sets)},{n % 4 // 2}" for n, path in enumerate(pictures)]
+    (labels := tmp_path / "eyes.csv").write_text("\n".join(["path,open", *rows]))
+    monkeypatch.setattr(judged_eyes, "_LABELS", labels)
+    retrain("eye", tiny_sets, tmp_path, steps=2)
+    model = Model(tmp_path / "eye.onnx")
+    assert model.digest != shipped("eye").digest
+    assert model.card.heads[0].bias not in ((0.0,), shipped("eye").card.heads[0].bias)
 
 
 def test_a_teacher_is_fine_tuned_and_then_teaches(tiny_sets, tmp_path, monkeypatch):

@@ -99,9 +99,11 @@ def test_clips_ages_spread_wider_for_older_faces():
     assert adult > 4 * child
 
 
-def test_judged_eyes_go_by_set_and_name():
-    rows = read_csv(ROOT / "src/mien/recipes/judged_eyes.csv")
-    row = next(row for row in rows if row["open"] == "0")
-    faces = LabelledFaces([f"any/{row['picture']}", "any/other.jpg"], np.zeros((2, 2)), {})
-    np.testing.assert_equal(judged_eyes(row["set"], faces), [0, np.nan])
-    assert np.isnan(judged_eyes("300w", faces)).all()
+def test_judged_eyes_tell_apart_pictures_of_one_name(tmp_path):
+    judged = {
+        row["path"]: row["open"] for row in read_csv(ROOT / "src/mien/recipes/judged_eyes.csv")
+    }
+    shut = next(path for path in judged if "fairface/train" in path and judged[path] == "0")
+    namesake = shut.replace("train", "val")
+    faces = LabelledFaces([str(tmp_path / shut), str(tmp_path / namesake)], np.zeros((2, 2)), {})
+    np.testing.assert_equal(judged_eyes(tmp_path, faces), [0, np.nan])

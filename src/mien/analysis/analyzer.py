@@ -99,9 +99,10 @@ class Analyzer:
         # A user's model needs the face network's landmarks to place its crop.
         needed = [ANSWERS[name].network for name in self.answers] + ["face"] * bool(self.custom)
         last = max(map(_NETWORKS.index, needed))
-        self._describes = last > 0
+        self._describes, self._portrays = last > 0, last > 1
         # The face network checks doubtful detections even where it describes none.
         self.networks: list[Model] = [shipped(name) for name in _NETWORKS[: max(last, 1) + 1]]
+        self.networks += [shipped("eye")] * ("eyes" in self.answers)
         self.detector = Detector(*self.networks[:2])
 
     def __getstate__(self) -> dict[str, Any]:
@@ -112,7 +113,7 @@ class Analyzer:
 
     @cached_property
     def describer(self) -> Describer:
-        return Describer(shipped("face"), self.networks[2] if self.networks[2:] else None)
+        return Describer(shipped("face"), shipped("portrait") if self._portrays else None)
 
     def analyze(self, source: Source) -> Result:
         """Describe a path, a file's bytes, an open binary file, a PIL image or an array.

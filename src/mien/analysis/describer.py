@@ -7,17 +7,20 @@ import numpy as np
 
 from mien.analysis.alignment import Portrait, run_on, with_alignment
 from mien.analysis.detections import Detections
+from mien.analysis.eyes import open_eye_logits
 from mien.analysis.picture_quality import sharpness_and_brightness
 from mien.geometry import Array
 from mien.media.picture import Picture
-from mien.models.model import Model
+from mien.models.model import Model, shipped
 from mien.models.probability import age_estimates, sigmoid, softmax
 from mien.pose import pose_of, turned
 from mien.results.values import ATTRIBUTES, BLENDSHAPES
 
-MALE = ATTRIBUTES.index("male")
+MALE, BLURRY = ATTRIBUTES.index("male"), ATTRIBUTES.index("blurry")
 # Chosen on validation faces.
 _FACE_NETWORK_SHARES = {"expression": 0.7, "age": 0.5}
+# Calibration sharpens the annotators' split votes, but must not sharpen the doubt that blur leaves.
+_BLUR_DOUBT = 0.35
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,11 +46,12 @@ class Description:
 
     @property
     def expression(self) -> Array:
-        return self._joint("expression")
+        blurry = sigmoid(self.wide["attributes"][:, BLURRY, None])
+        return softmax(self._joint("expression") * (1 - _BLUR_DOUBT * blurry**2))
 
     @property
     def age(self) -> Array:
-        return age_estimates(self._joint("age"))
+        return age_estimates(softmax(self._joint("age")))
 
     @property
     def pose(self) -> Array:
@@ -56,7 +60,8 @@ class Description:
 
     @property
     def eyes(self) -> Array:
-        each = sigmoid(self.close["eyes"])
+        rough, axes = self.close["eyes"], self.close["axes"].reshape(-1, 3, 2)
+        each = sigmoid(open_eye_logits(shipped("eye"), self.picture, self.landmarks, rough, axes))
         # Eyes nearly always shut together, so a product would count one doubt twice.
         return np.c_[each.min(axis=1), each]
 
@@ -73,7 +78,7 @@ class Description:
     def _joint(self, name: str) -> Array:
         """One network sees more detail and the other the hair, so their mean beats either."""
         share = _FACE_NETWORK_SHARES[name]
-        return softmax(share * self.close[name] + (1 - share) * self.wide[name])
+        return share * self.close[name] + (1 - share) * self.wide[name]
 
 
 class Describer:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import brentq, minimize, minimize_scalar
 from scipy.special import log_softmax
 
@@ -11,6 +12,9 @@ from mien.models.card import OutputHead
 from mien.models.probability import AGE_QUANTILES, age_estimates, softmax
 
 _SCALES = (0.02, 10.0)
+# Undoing all of the prior costs young adults more than it gains the others.
+_UNDONE_AGE_PRIOR = 0.6
+_SIMILAR_YEARS, _LEAST_AGE_SHARE = 2, 0.002
 
 
 def calibrate(head: OutputHead, logits: Array, true: Array) -> OutputHead:
@@ -27,7 +31,7 @@ def calibrate(head: OutputHead, logits: Array, true: Array) -> OutputHead:
     elif head.kind == "classes":
         scales = [_class_scale(logits, true)]
     else:
-        scales = [_age_scale(logits, true)]
+        scales = [_age_scale(logits, true, np.zeros(1), float(np.ptp(AGE_QUANTILES)))]
     return replace(head, scale=tuple(round(scale, 4) for scale in scales))
 
 
@@ -45,6 +49,17 @@ def calibrate_votes(head: OutputHead, logits: Array, shares: Array) -> OutputHea
 
     scale, *bias = minimize(loss, np.r_[1.0, np.zeros(shares.shape[1])]).x.round(4).tolist()
     return replace(head, scale=(scale,), bias=tuple(bias))
+
+
+def calibrate_ages(head: OutputHead, logits: Array, ages: Array, coverage: float) -> OutputHead:
+    """A head of years whose interval holds this share of `ages`, and holds rare ones more often.
+
+    Most faces in data sets are young adults', towards whom a network draws children and the old.
+    """
+    usual = gaussian_filter1d(softmax(logits).mean(axis=0), _SIMILAR_YEARS) + _LEAST_AGE_SHARE
+    bias = -_UNDONE_AGE_PRIOR * np.log(usual / usual.max(), dtype=float)
+    scale = _age_scale(logits, ages, bias, coverage)
+    return replace(head, scale=(round(scale, 4),), bias=tuple(bias.round(3).tolist()))
 
 
 def calibrate_scores(
@@ -80,9 +95,9 @@ def _tops(shares: Array) -> Array:
     return tops / tops.sum(axis=1, keepdims=True)
 
 
-def _age_scale(logits: Array, ages: Array) -> float:
+def _age_scale(logits: Array, ages: Array, bias: Array, coverage: float) -> float:
     def excess_coverage(scale: float) -> float:
-        _, low, high = age_estimates(softmax(scale * logits)).T
-        return float(((low <= ages) & (ages <= high)).mean() - np.ptp(AGE_QUANTILES))
+        _, low, high = age_estimates(softmax(scale * logits + bias)).T
+        return float(((low <= ages) & (ages <= high)).mean() - coverage)
 
     return float(brentq(excess_coverage, 0.1, _SCALES[1], xtol=1e-3))

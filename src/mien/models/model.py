@@ -87,5 +87,5 @@ class Model:
 
 @cache
 def shipped(network: str) -> Model:
-    """The detector, face or portrait network, loaded once a process."""
+    """The detector, face, portrait or eye network, loaded once a process."""
     return Model(WEIGHTS / f"{network}.onnx")

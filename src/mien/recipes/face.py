@@ -181,8 +181,8 @@ def _calibrated_presence(head: OutputHead, workspace: Workspace, model: Model) -
 def _calibrated_eyes(head: OutputHead, workspace: Workspace, model: Model) -> OutputHead:
     """With a bias too, since shut eyes are oversampled."""
     logits, is_open = [np.zeros(0)], [np.zeros(0)]
-    for folder, faces in _held_out(workspace, _SETS_WITH_JUDGED_EYES).items():
-        judged = judged_eyes(folder, faces)
+    for faces in _held_out(workspace, _SETS_WITH_JUDGED_EYES).values():
+        judged = judged_eyes(workspace.data, faces)
         if len(rows := np.flatnonzero(~np.isnan(judged))):
             logits.append(logits_of(model, faces.take(rows))["eyes"].min(axis=1))
             is_open.append(judged[rows])

@@ -56,7 +56,7 @@ def taught_faces(workspace: Workspace, folder: str) -> LabelledFaces:
     targets = _appearance(true, clip_answers(workspace, folder)) | covers(folder, true, len(faces))
     targets |= _geometry(true, own, model_labels.mediapipe_answers(workspace, folder))
     if "eyes" in targets:
-        targets |= _eyes(targets["eyes"], judged_eyes(folder, faces))
+        targets |= _eyes(targets["eyes"], judged_eyes(workspace.data, faces))
     return replace(
         faces, targets={name: values.astype(np.float32) for name, values in targets.items()}
     )

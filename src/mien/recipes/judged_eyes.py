@@ -5,8 +5,6 @@ lowered and laughing eyes, which MediaPipe takes for shut. Eyes count as open wh
 eyeball shows, and behind sunglasses. Faces that could not be judged are left out.
 """
 
-import os
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +13,11 @@ from mien.datasets.dataset import read_rows
 from mien.geometry import Array
 from mien.training.faces import LabelledFaces
 
+_LABELS = Path(__file__).with_suffix(".csv")
 
-def judged_eyes(folder: str, faces: LabelledFaces) -> Array:
+
+def judged_eyes(data: Path, faces: LabelledFaces) -> Array:
     """1 for open, 0 for shut, and NaN for the faces that were not judged."""
-    names = map(os.path.basename, map(str, faces.pictures))
-    return np.array([_labels().get((folder, name), np.nan) for name in names])
-
-
-@cache
-def _labels() -> dict[tuple[str, str], float]:
-    rows = read_rows(Path(__file__).with_suffix(".csv"))
-    return {(row["set"], row["picture"]): float(row["open"]) for row in rows}
+    # A name alone will not do: FairFace uses each in both of its folders.
+    labels = {str(data / row["path"]): float(row["open"]) for row in read_rows(_LABELS)}
+    return np.array([labels.get(str(path), np.nan) for path in faces.pictures])

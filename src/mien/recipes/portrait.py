@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from mien.analysis.describer import MALE
+from mien.analysis.describer import BLURRY, MALE
 from mien.geometry import Array, Crop, face_frames, five_points
 from mien.models.calibration import calibrate
 from mien.models.card import Card, OutputHead
@@ -65,7 +65,6 @@ TERMS = {
     # Sex is an answer of its own, and not just one attribute of forty.
     "sex": (yes_no_loss, 1.6),
 }
-_BLURRY = ATTRIBUTES.index("blurry")
 _BLURRY_FROM = 3.5
 
 
@@ -151,5 +150,5 @@ def _relabelled(view: View) -> View:
     targets = view.targets | {"teachable": np.array(True)}
     if view.softened > 1 and "attributes" in targets:
         targets["attributes"] = targets["attributes"].copy()
-        targets["attributes"][_BLURRY] = 1 if view.softened > _BLURRY_FROM else np.nan
+        targets["attributes"][BLURRY] = 1 if view.softened > _BLURRY_FROM else np.nan
     return replace(view, targets=targets)

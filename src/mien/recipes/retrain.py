@@ -20,7 +20,7 @@ from mien.training.quantise import quantise
 from mien.training.tensors import load_weights, store_weights
 
 TERMS = "Mien's weights: non-commercial research only"
-NETWORKS = ("detector", "face", "portrait")
+NETWORKS = ("detector", "face", "portrait", "eye")
 TEACHER = "teacher"
 _TRAINING = Schedule(learning_rate=1e-3, checks=5)
 _FINE_TUNING = Schedule(learning_rate=4e-5, checks=2, optimiser="adamw")
@@ -78,7 +78,7 @@ def _export(network: nn.Module, recipe: ModuleType, workspace: Workspace, path: 
         write_model(graph, recipe.CARD, Path(folder, path.name))
         heads = recipe.calibrated_heads(workspace, Model(Path(folder, path.name)))
     sets = [workspace.dataset(name, "train") for name in workspace.present(recipe.SETS)]
-    # An evaluation leaves out what any of the three lists, so each picture is listed once.
+    # An evaluation leaves out what any network lists, so each picture is listed once.
     listed = [workspace.dataset(name, "train") for name in workspace.present(recipe.LISTED_SETS)]
     card = replace(
         recipe.CARD,

@@ -10,7 +10,7 @@ from torch import Tensor
 from mien.analysis.describer import MALE
 from mien.evaluation.metrics import single_top
 from mien.geometry import Array
-from mien.models.calibration import calibrate, calibrate_votes
+from mien.models.calibration import calibrate_ages, calibrate_votes
 from mien.models.card import OutputHead
 from mien.models.probability import age_estimates, softmax
 from mien.results import EXPRESSIONS
@@ -22,6 +22,8 @@ EXPRESSION = OutputHead("expression", "classes", "expression", EXPRESSIONS)
 AGE = OutputHead("age", "years", "age")
 # The sets whose validation faces judge and calibrate a network.
 HELD_OUT = ("ferplus", "utkface", "all_age_faces", "fairface", "celeba")
+# The mean of the two networks errs less than either, so that its interval then holds 80%.
+_AGE_COVERAGE = 0.775
 
 HeldOut = Mapping[str, LabelledFaces]
 # For each of those sets, a network's outputs.
@@ -56,7 +58,7 @@ def calibrated_heads(held_out: HeldOut, outputs: Outputs) -> tuple[OutputHead, O
     ages = np.concatenate([held_out[name].targets["age"] for name in exact])
     return (
         calibrate_votes(EXPRESSION, outputs["ferplus"]["expression"], votes),
-        calibrate(AGE, logits, ages),
+        calibrate_ages(AGE, logits, ages, _AGE_COVERAGE),
     )
 
 

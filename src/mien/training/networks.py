@@ -234,6 +234,20 @@ class PortraitNetwork(nn.Module):
         )
 
 
+class EyeNetwork(nn.Module):
+    """The logit that one eye is open."""
+
+    OUTPUTS = ("open",)
+
+    def __init__(self, pretrained: bool = False) -> None:
+        super().__init__()
+        self.backbone = Backbone(pretrained, last_blocks=1)
+        self.open = nn.Linear(Backbone.CHANNELS[-1], 1)
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        return (self.open(self.backbone.pool(self.backbone(pixels)[-1])),)
+
+
 class Classifier(nn.Module):
     """A shipped network's backbone under a new linear layer."""
 
