@@ -69,7 +69,7 @@ def test_the_new_answers_are_columns_and_conditions(run):
 )
 def test_shut_eyes_are_told_from_narrow_ones(sample, number, is_open):
     face = mien.analyze(sample / "celeba" / "img_align_celeba" / f"{number}.jpg").faces[0]
-    assert face.eyes.open == pytest.approx(is_open, abs=0.2)
+    assert face.eyes.open == pytest.approx(float(is_open), abs=0.2)
 
 
 def test_eyes_that_are_surely_open_get_no_closer_look(monkeypatch):
