@@ -19,7 +19,13 @@ from mien.methods.targets import heads_for, log_loss
 QUICK = {
     "finetune": {"batch_size": 12},
     "rcodean": {"width": 32, "batch_size": 12, "learning_rate": 0.003},
-    "squeezenet": {"width": 0.5, "size": 32, "batch_size": 16, "epochs": 60, "learning_rate": 5e-4},
+    "squeezenet": {
+        "width": 0.5,
+        "size": 32,
+        "batch_size": 16,
+        "epochs": 100,
+        "learning_rate": 5e-4,
+    },
     "small-vgg": {"size": 16, "min_steps": 0},
 }
 
