@@ -18,6 +18,8 @@ from mien.results import Result
 SEARCH_FRAMES, SEARCH_SECONDS = 15, 0.5
 # The portrait network looks again after so many frames, or once a blendshape has moved so far.
 _PORTRAIT_FRAMES, _PORTRAIT_MOVEMENT = 5, 0.1
+# In log-odds. Landmarks that are somewhat off still place the next crop.
+_LEAST_SOUNDNESS = -1.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,7 +66,7 @@ def _faces(detections: Detections) -> list[AlignedFace]:
 
 
 def _is_held(face: AlignedFace) -> bool:
-    return face.presence > 0 and face.soundness > 0 and not face.misframed
+    return face.presence > 0 and face.soundness > _LEAST_SOUNDNESS and not face.misframed
 
 
 def _with_held_portrait(before: AlignedFace, after: AlignedFace) -> AlignedFace:

@@ -61,6 +61,8 @@ _MARKED = replace(_USUAL, jitter=1.5, colour=1.3, occlude=0.15, cover=0.15, mask
 _DOUBTFUL = Variation(
     jitter=0.5, colour=0.7, window=0.03, soften=0.08, occlude=0, tilt=0.1, turn=0.08
 )
+_SPOILT = replace(_MARKED, jitter=2.5, cover=0.6, occlude=0.4, soften=0.5, tilt=0.5, turn=0.1)
+_SPOILT_VIEWS_A_FACE = 10
 # How many views of each set a batch holds, and how they vary.
 _BATCH = {
     "ferplus": (20, replace(_USUAL, grey=0.7, soften=0.3, mask=0.02, turn=0.02)),
@@ -105,7 +107,7 @@ TERMS = {
 # A view that is turned by more radians than this teaches only that it is.
 _TURNED = 0.62
 # Landmarks that are further off than this share of the crop do not lie on the features.
-_SOUND_LANDMARKS = 0.075
+_SOUND_LANDMARKS, _SOUND_INNER_LANDMARKS = 0.075, 0.05
 # The answer that each of these sets has true labels for.
 _COVERED_SETS = {"wider_face": "occluded", "face_masks": "wearing_mask"}
 _SETS_WITH_JUDGED_EYES = ("people/heads", "fairface", "celeba")
@@ -156,6 +158,7 @@ def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ..
         calibrate(heads["sex"], *shared_answers.sexes(held_out, outputs)),
         _calibrated_presence(heads["presence"], workspace, model),
         _calibrated_eyes(heads["eyes"], workspace, model),
+        _calibrated_soundness(heads["landmark_score"], workspace, model),
     ]
     for folder, faces in _held_out(workspace, tuple(_COVERED_SETS)).items():
         head = heads[_COVERED_SETS[folder]]
@@ -187,6 +190,20 @@ def _calibrated_eyes(head: OutputHead, workspace: Workspace, model: Model) -> Ou
             logits.append(logits_of(model, faces.take(rows))["eyes"].min(axis=1))
             is_open.append(judged[rows])
     return calibrate_scores(head, np.concatenate(logits), np.concatenate(is_open))
+
+
+def _calibrated_soundness(head: OutputHead, workspace: Workspace, model: Model) -> OutputHead:
+    """On spoilt views, since the landmarks of plain ones are next to never wrong."""
+    logits, sound, random = [], [], np.random.default_rng(0)
+    for faces in _held_out(workspace, ("300w", "aflw2000")).values():
+        for row in random.integers(len(faces), size=_SPOILT_VIEWS_A_FACE * len(faces)):
+            view = draw_view(faces, row, CROP, _SPOILT, random)
+            outputs = model.run(np.asarray(view.image)[None])
+            # The two sets do not agree on where a jaw line is.
+            gaps = (outputs["landmarks"][0] - view.targets["landmarks"])[17:]
+            logits.append(outputs["quality"][0, head.first])
+            sound.append(np.linalg.norm(gaps, axis=1).mean() < _SOUND_INNER_LANDMARKS)
+    return calibrate_scores(head, np.array(logits), np.array(sound))
 
 
 def _with_rare_faces_repeated(faces: LabelledFaces) -> LabelledFaces:
