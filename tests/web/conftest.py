@@ -1,10 +1,15 @@
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import mien
 from filming import HEAD, backdrop
 from helpers import encoded
+from mien.media.picture import Picture
+from mien.web import gallery
+from mien.web.thumbnails import TrackThumbnails, thumbnails
 
 PHONE = {"width": 360, "height": 740}
 
@@ -41,3 +46,30 @@ def page(browser):
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     assert not faults
     page.close()
+
+
+@pytest.fixture
+def show(page, tmp_path, astronaut, face, monkeypatch):
+    """Open a gallery of `photos`, each a list of faces, and of `videos`, each a list of frames."""
+    with Picture(astronaut) as picture:
+        small = thumbnails(picture, [face])
+    monkeypatch.chdir(tmp_path)
+
+    def entries(photos, videos):
+        for number, faces in enumerate(photos):
+            yield mien.Result(f"{number}.jpg", 9, 9, faces=faces), small * len(faces), None
+        for number, frames in enumerate(videos):
+            taker = TrackThumbnails()
+            for index, faces in enumerate(frames):
+                frame = SimpleNamespace(time=index / 25, picture=lambda: Picture(astronaut))
+                result = mien.Result(f"{number}.mp4", faces=faces, frame=index, time=frame.time)
+                yield result, taker.of(frame, faces), None
+            yield None, (), None
+
+    def show(photos=(), videos=(), **options):
+        path = tmp_path / "faces.html"
+        left_out = gallery.write_gallery(entries(photos, videos), "faces", path, **options)
+        page.goto(path.as_uri())
+        return left_out
+
+    return show
