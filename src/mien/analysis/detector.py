@@ -9,8 +9,9 @@ from mien.analysis.detections import Detections, decode
 from mien.analysis.settings import Settings
 from mien.analysis.verification import least_promising_score, verified
 from mien.analysis.working_size import LEAST_SIDE, Window, resized, tiles, working_side
-from mien.geometry import Array, box_areas, box_centres, box_sizes, cells
+from mien.geometry import Array, Crop, box_areas, box_centres, box_sizes, cells, to_complex
 from mien.media.colour import in_srgb
+from mien.media.crop import cut_all, fine_enough
 from mien.media.picture import Picture
 from mien.models.model import Model
 
@@ -18,10 +19,13 @@ from mien.models.model import Model
 _LARGEST_FACE = 260
 _LEAST_COARSE_FACE = 36
 _SMALL_SIDE = 200
-# Faces this small are at the edge of what it sees, so they hint at more that it missed.
-_TINY_FACE = 20
-# Each finer look costs four times the last, and so needs a surer hint.
-_HINT_SCORES = (0.2, 0.6)
+# A tiny face, or a small one that is in doubt, hints at more that were missed.
+_TINY_FACE, _SMALL_FACE = 14, 20
+# Each finer search costs four times the last, so the best hints are first seen enlarged.
+_FINER_SEARCHES = 2
+_HINT_SCORE, _MOST_HINTS = 0.02, 4
+_HINT_CROP = Crop(96, 96, span=3)
+_CONFIRMING_SCORE, _SURE_SCORE = 0.4, 0.7
 _LEAST_REDUCTION_TO_REFINE = 2.4
 _CROPPED_SIDE = 160
 _CROPPED_SCORE = 0.05
@@ -55,22 +59,34 @@ class Detector:
     def _search(self, picture: Picture, min_score: float, max_side: int | None) -> Detections:
         """The faces, best first. With no `max_side`, it looks closer where faces are tiny."""
         longest, side = max(picture.size), working_side(picture.size, max_side)
-        floor = min(min_score, *_HINT_SCORES)
+        floor = min(min_score, _HINT_SCORE)
         image = resized(picture, side)
         candidates = self._look(image, picture.size, floor, most=_LARGEST_FACE)
         while min(image.size) > _SMALL_SIDE:
             image = image.reduce(4 if max(image.size) > 4 * LEAST_SIDE else 2)
             coarse = self._look(image, picture.size, floor, _LEAST_COARSE_FACE, _LARGEST_FACE)
             candidates = Detections.join([candidates, coarse])
-        for hint_score in () if max_side else _HINT_SCORES:
-            tiny = box_sizes(candidates.boxes) < _TINY_FACE * longest / side
-            hinted = (candidates.scores[tiny] > hint_score).any()
-            if not hinted or longest < _LEAST_REDUCTION_TO_REFINE * side:
+        for _ in range(0 if max_side else _FINER_SEARCHES):
+            if longest < _LEAST_REDUCTION_TO_REFINE * side:
+                break
+            small = box_sizes(candidates.boxes) < _SMALL_FACE * longest / side
+            hints = candidates[small].merged(_HINT_SCORE)
+            tiny = box_sizes(hints.boxes) < _TINY_FACE * longest / side
+            if not self._shows_a_face(picture, hints.boxes[tiny | (hints.scores < _SURE_SCORE)]):
                 break
             side *= 2
-            fine = self._look(resized(picture, side), picture.size, floor, most=4 * _TINY_FACE)
-            candidates = Detections.join([candidates[~tiny], fine])
+            fine = self._look(resized(picture, side), picture.size, floor, most=4 * _SMALL_FACE)
+            candidates = Detections.join([candidates[~small], fine])
         return candidates.merged(min_score)
+
+    def _shows_a_face(self, picture: Picture, boxes: Array) -> bool:
+        """Whether one of the first boxes holds a face, when it is seen with more pixels."""
+        if not len(boxes := boxes[:_MOST_HINTS]):
+            return False
+        frames = np.c_[to_complex(box_centres(boxes)), box_sizes(boxes)]
+        crops = cut_all(*fine_enough(picture, frames, _HINT_CROP, inf), _HINT_CROP)
+        column = Image.fromarray(crops.reshape(-1, *crops.shape[2:]))
+        return bool(self._run(column, (0, 0, *column.size), _CONFIRMING_SCORE, margin=0))
 
     def _detect_one(self, picture: Picture) -> Detections:
         """The face of a crop. Where none is seen, the whole crop, with a score of 0."""
@@ -90,16 +106,16 @@ class Detector:
     ) -> Detections:
         """Candidates of `least` to `most` pixels in `image`, in the pixels of the whole picture."""
         parts, image = [], in_srgb(image)
+        # A face that fills a small picture needs room around it.
+        margin = 8 if min(image.size) <= _SMALL_SIDE else 0
         for window, core in tiles(image.size):
-            candidates = self._run(image, window, min_score)
+            candidates = self._run(image, window, min_score, margin)
             sizes, centres = box_sizes(candidates.boxes), box_centres(candidates.boxes)
             inside = ((centres >= core[:2]) & (centres < core[2:])).all(axis=1)
             parts.append(candidates[inside & (sizes >= least) & (sizes <= most)])
         return Detections.join(parts).moved(np.divide(whole, image.size))
 
-    def _run(self, image: Image.Image, window: Window, min_score: float) -> Detections:
-        # A face that fills a small picture needs room around it.
-        margin = 8 if min(image.size) <= _SMALL_SIDE else 0
+    def _run(self, image: Image.Image, window: Window, min_score: float, margin: int) -> Detections:
         across, down = window[2] - window[0], window[3] - window[1]
         width, height = ((side + 2 * margin + 31) // 32 * 32 for side in (across, down))
         left, top = window[0] - (width - across) // 2, window[1] - (height - down) // 2
