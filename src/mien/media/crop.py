@@ -44,7 +44,7 @@ def fine_enough(
     origins, steps = crop.placement(frames)
     corners = to_points(origins[:, None] + steps[:, None] * _corners(crop)).reshape(-1, 2)
     margin = 2 * abs(steps).max() + 2
-    box = [*corners.min(axis=0) - margin, *corners.max(axis=0) + margin]
+    box = np.concatenate([corners.min(axis=0) - margin, corners.max(axis=0) + margin]).tolist()
     image, factor, corner = picture.stored_part(box, abs(steps).min() * enlargement)
     return image, (frames - (corner, 0)) / factor
 

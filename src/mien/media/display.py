@@ -34,8 +34,9 @@ class Layout:
     def render(self, stored: av.VideoFrame) -> Image.Image:
         """RGB in the frame's own colour space, which its `info` names."""
         size = self.size
-        plane = stored.reformat(*size, "rgb24", threads=1).planes[0]
-        image = Image.frombytes("RGB", size, memoryview(plane), "raw", "RGB", plane.line_size)
+        # Pillow keeps four bytes a pixel too, which halves the time of the conversion.
+        plane = stored.reformat(*size, "rgb0", threads=1).planes[0]
+        image = Image.frombytes("RGB", size, memoryview(plane), "raw", "RGBX", plane.line_size)
         if stored.interlaced_frame:
             # The two fields show different moments, so keep one.
             field = image.resize((size[0], -(-size[1] // 2)), Image.Resampling.NEAREST)

@@ -1,12 +1,13 @@
 """A video's frame as a picture, of which only the parts that are read become RGB."""
 
 from collections.abc import Sequence
+from math import ceil, floor, prod
+from operator import mul, truediv
 
 import av
 import numpy as np
 from PIL import Image
 
-from mien.geometry import Array
 from mien.media import colour, pixels
 from mien.media.display import Layout
 from mien.media.picture import Part, Picture
@@ -34,12 +35,12 @@ class FramePicture(Picture):
 
     def stored_view(self, reduction: float = 1.0) -> tuple[Image.Image, int]:
         if self._image is None:
-            self._image = self._decode(self._layout.render(self._stored))
+            self._image = self._rendered(self._stored, self._layout)
         return self._image, 1
 
     def stored_part(self, box: Sequence[float], reduction: float = 1.0) -> Part:
         if self._image is None and self._is_cuttable:
-            inside = np.reshape(box, (2, 2)).clip(0, self.size)
+            inside = [min(max(edge, 0), end) for edge, end in zip(box, self.size * 2, strict=True)]
             if not (self._part and _holds(self._part, inside)):
                 self._part = self._converted_part(inside)
             if self._part:
@@ -54,28 +55,41 @@ class FramePicture(Picture):
             self._stored.color_primaries, self._stored.color_trc
         )
 
-    def _converted_part(self, corners: Array) -> Part | None:
+    def _converted_part(self, box: Sequence[float]) -> Part | None:
         """None where the whole frame costs little more."""
-        whole, orientation = np.array(self._layout.size), self._layout.orientation
-        stored = _moved(corners / self.size, orientation) * whole / _BLOCK
-        stored = np.minimum([np.floor(stored[0]), np.ceil(stored[1])] * np.array(_BLOCK), whole)
-        left, top, right, bottom = stored.ravel().astype(int).tolist()
-        size = right - left, bottom - top
-        if not 0 < np.prod(size) < _MOST_SHARE * whole.prod():
+        whole, orientation = self._layout.size, self._layout.orientation
+        left, top, right, bottom = _moved(box, self.size, whole, orientation)
+        left, top = (_BLOCK * floor(edge / _BLOCK) for edge in (left, top))
+        right = min(_BLOCK * ceil(right / _BLOCK), whole[0])
+        bottom = min(_BLOCK * ceil(bottom / _BLOCK), whole[1])
+        stored, size = (left, top, right, bottom), (right - left, bottom - top)
+        if not 0 < prod(size) < _MOST_SHARE * prod(whole):
             return None
-        piece = _cut(self._stored, left, top, right, bottom)
-        image = self._decode(Layout(size, (0, 0, *size), orientation).render(piece))
-        upright = _moved(stored / whole, _UNDOING_ORIENTATION.get(orientation, orientation))
-        return Part(image, 1, complex(*(upright[0] * self.size).round()))
+        piece = _cut(self._stored, *stored)
+        image = self._rendered(piece, Layout(size, (0, 0, *size), orientation))
+        undoing = _UNDOING_ORIENTATION.get(orientation, orientation)
+        x, y, *_ = _moved(stored, whole, self.size, undoing)
+        return Part(image, 1, complex(round(x), round(y)))
+
+    def _rendered(self, frame: av.VideoFrame, layout: Layout) -> Image.Image:
+        self._hold(prod(layout.size))
+        return self._with_conversion(layout.render(frame))
 
 
-def _moved(shares: Array, orientation: int) -> Array:
-    return np.reshape(pixels.stored_box(shares.ravel().tolist(), orientation), (2, 2))
+def _moved(
+    box: Sequence[float], before: tuple[int, int], after: tuple[int, int], orientation: int
+) -> list[float]:
+    """A box in a picture of the size `before`, once that is turned to the size `after`."""
+    shares = pixels.stored_box(list(map(truediv, box, before * 2, strict=True)), orientation)
+    return list(map(mul, shares, after * 2, strict=True))
 
 
-def _holds(part: Part, corners: Array) -> bool:
-    low, high = corners - (part.corner.real, part.corner.imag)
-    return bool((low >= 0).all() and (high <= part.image.size).all())
+def _holds(part: Part, box: Sequence[float]) -> bool:
+    left, top, right, bottom = box
+    x, y = part.corner.real, part.corner.imag
+    return (
+        x <= left and y <= top and right <= x + part.image.width and bottom <= y + part.image.height
+    )
 
 
 def _cut(frame: av.VideoFrame, left: int, top: int, right: int, bottom: int) -> av.VideoFrame:

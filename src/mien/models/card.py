@@ -6,10 +6,13 @@ import json
 import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
+
 from mien.errors import ModelError
-from mien.geometry import Crop
+from mien.geometry import Array, Crop
 
 FORMAT_VERSION = 1
 CARD_KEY = "mien"
@@ -37,6 +40,14 @@ class OutputHead:
     @property
     def columns(self) -> slice:
         return slice(self.first, self.first + len(self.labels) if self.labels else None)
+
+    def calibrated(self, output: Array) -> Array:
+        columns, scale, bias = self._calibration
+        return output[:, columns] * scale + bias
+
+    @cached_property
+    def _calibration(self) -> tuple[slice, Array, Array]:
+        return self.columns, np.array(self.scale), np.array(self.bias)
 
 
 @dataclass(frozen=True)

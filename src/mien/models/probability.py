@@ -27,10 +27,7 @@ def softmax(logits: Array) -> Array:
 def calibrated_logits(
     heads: Iterable[OutputHead], outputs: Mapping[str, Array]
 ) -> dict[str, Array]:
-    return {
-        head.name: outputs[head.output][:, head.columns] * np.array(head.scale) + head.bias
-        for head in heads
-    }
+    return {head.name: head.calibrated(outputs[head.output]) for head in heads}
 
 
 def probabilities(kind: str, logits: Array) -> Array:
