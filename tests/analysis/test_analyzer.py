@@ -52,7 +52,8 @@ def test_both_networks_have_a_say_in_expression_and_age(astronaut, monkeypatch):
 
     together, alone = answers(), []
     for share in (0, 1):
-        monkeypatch.setattr(describer, "_FACE_NETWORK_SHARES", {"expression": share, "age": share})
+        shares = dict.fromkeys(describer._FACE_NETWORK_SHARES, share)
+        monkeypatch.setattr(describer, "_FACE_NETWORK_SHARES", shares)
         alone.append(answers())
     assert (np.min(alone, axis=0) < together).all()
     assert (together < np.max(alone, axis=0)).all()

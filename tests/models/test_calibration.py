@@ -19,7 +19,8 @@ def test_the_age_interval_holds_rare_ages_more_often_once_the_prior_is_undone():
         _, low, high = age_estimates(softmax(calibrated_logits([head], {"age": logits})["age"])).T
         return (low <= ages) & (ages <= high)
 
-    plain, even = held(calibrate(AGE, logits, ages)), held(calibrate_ages(AGE, logits, ages, 0.8))
+    plain = held(calibrate(AGE, logits, ages))
+    even = held(calibrate_ages(AGE, logits, ages, 0.8, undone_prior=0.6))
     assert even.mean() == pytest.approx(0.8, abs=0.01)
     rare = (ages > 40) & (ages < 55)
     assert even[rare].mean() > plain[rare].mean() + 0.04

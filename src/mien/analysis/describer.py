@@ -18,7 +18,9 @@ from mien.results.values import ATTRIBUTES, BLENDSHAPES
 
 MALE, BLURRY = ATTRIBUTES.index("male"), ATTRIBUTES.index("blurry")
 # Chosen on validation faces.
-_FACE_NETWORK_SHARES = {"expression": 0.7, "age": 0.5}
+_FACE_NETWORK_SHARES = {"expression": 0.7, "age": 0.5, "age_interval": 0.5}
+# They add up to more than 1, since two networks that agree are surer than either.
+_SEX_SHARES = {"close": 0.46, "wide": 0.64}
 # Calibration sharpens the annotators' split votes, but must not sharpen the doubt that blur leaves.
 _BLUR_DOUBT = 0.35
 
@@ -41,7 +43,8 @@ class Description:
     @cached_property
     def attributes(self) -> Array:
         logits = self.wide["attributes"].copy()
-        logits[:, MALE] = (logits[:, MALE] + self.close["sex"][:, 0]) / 2
+        logits[:, MALE] *= _SEX_SHARES["wide"]
+        logits[:, MALE] += _SEX_SHARES["close"] * self.close["sex"][:, 0]
         return sigmoid(logits)
 
     @property
@@ -51,7 +54,10 @@ class Description:
 
     @property
     def age(self) -> Array:
-        return age_estimates(softmax(self._joint("age")))
+        both = np.vstack([self._joint("age"), self._joint("age_interval")])
+        estimate, interval = np.split(age_estimates(softmax(both)), 2)
+        years, low, high = estimate[:, 0], interval[:, 1], interval[:, 2]
+        return np.c_[years, np.minimum(low, years), np.maximum(high, years)]
 
     @property
     def pose(self) -> Array:

@@ -12,8 +12,6 @@ from mien.models.card import OutputHead
 from mien.models.probability import AGE_QUANTILES, age_estimates, softmax
 
 _SCALES = (0.02, 10.0)
-# Undoing all of the prior costs young adults more than it gains the others.
-_UNDONE_AGE_PRIOR = 0.6
 _SIMILAR_YEARS, _LEAST_AGE_SHARE = 2, 0.002
 
 
@@ -51,13 +49,16 @@ def calibrate_votes(head: OutputHead, logits: Array, shares: Array) -> OutputHea
     return replace(head, scale=(scale,), bias=tuple(bias))
 
 
-def calibrate_ages(head: OutputHead, logits: Array, ages: Array, coverage: float) -> OutputHead:
+def calibrate_ages(
+    head: OutputHead, logits: Array, ages: Array, coverage: float, undone_prior: float
+) -> OutputHead:
     """A head of years whose interval holds this share of `ages`, and holds rare ones more often.
 
     Most faces in data sets are young adults', towards whom a network draws children and the old.
+    `undone_prior` is how many times the logarithm of an age's share comes off its logit.
     """
     usual = gaussian_filter1d(softmax(logits).mean(axis=0), _SIMILAR_YEARS) + _LEAST_AGE_SHARE
-    bias = -_UNDONE_AGE_PRIOR * np.log(usual / usual.max(), dtype=float)
+    bias = -undone_prior * np.log(usual / usual.max(), dtype=float)
     scale = _age_scale(logits, ages, bias, coverage)
     return replace(head, scale=(round(scale, 4),), bias=tuple(bias.round(3).tolist()))
 

@@ -25,6 +25,7 @@ from mien.recipes.aligned_faces import aligned_faces, doubtful_faces
 from mien.recipes.detector import judged_detections
 from mien.recipes.distillation import load_teacher
 from mien.recipes.face_targets import covers, taught_faces
+from mien.recipes.hard_faces import doubt_repeats
 from mien.recipes.judged_eyes import judged_eyes
 from mien.recipes.teachers.mediapipe import BLENDSHAPES, MIRRORED_BLENDSHAPES
 from mien.recipes.validation import logits_of, runner
@@ -112,8 +113,8 @@ _SOUND_LANDMARKS, _SOUND_INNER_LANDMARKS = 0.075, 0.05
 _COVERED_SETS = {"wider_face": "occluded", "face_masks": "wearing_mask"}
 _SETS_WITH_JUDGED_EYES = ("people/heads", "fairface", "celeba")
 # In the order of `EXPRESSIONS`. FER+ has few sad and fearful faces, and next to none of the rest.
-_EXPRESSION_REPEATS = np.array([1, 1, 1, 2, 1, 6, 3, 6])
-_PROFILE_REPEATS, _SHUT_EYE_REPEATS, _JUDGED_EYE_REPEATS = 4, 4, 4
+_EXPRESSION_REPEATS = np.array([1, 1, 1, 1, 1, 4, 2, 4])
+_PROFILE_REPEATS, _EYE_REPEATS = 4, 4
 
 
 def task(workspace: Workspace) -> Task:
@@ -129,7 +130,7 @@ def task(workspace: Workspace) -> Task:
 
 def drawing(workspace: Workspace) -> Draw:
     sources = [
-        (_with_rare_faces_repeated(taught_faces(workspace, folder)), *_BATCH[folder])
+        (_training_faces(workspace, folder), *_BATCH[folder])
         for folder in workspace.present(_BATCH)
     ] + [
         (doubtful_faces(workspace, folder, "train"), _DOUBTFUL_BATCH[folder], _DOUBTFUL)
@@ -206,13 +207,16 @@ def _calibrated_soundness(head: OutputHead, workspace: Workspace, model: Model) 
     return calibrate_scores(head, np.array(logits), np.array(sound))
 
 
-def _with_rare_faces_repeated(faces: LabelledFaces) -> LabelledFaces:
-    repeats = np.ones(len(faces), int)
+def _training_faces(workspace: Workspace, folder: str) -> LabelledFaces:
+    """Rare and doubtful faces are listed more often."""
+    faces = taught_faces(workspace, folder)
+    repeats = doubt_repeats(workspace.model(CARD.method), folder, faces)
     if "eyes" in faces.targets:
-        repeats[faces.targets["eyes"].min(axis=1) < 0.3] = _SHUT_EYE_REPEATS
-        repeats[faces.targets["judged"] == 1] = _JUDGED_EYE_REPEATS
+        is_rare = (faces.targets["eyes"].min(axis=1) < 0.3) | (faces.targets["judged"] == 1)
+        repeats[is_rare] = np.maximum(repeats[is_rare], _EYE_REPEATS)
     if "expression" in faces.targets:
-        repeats *= _EXPRESSION_REPEATS[np.nan_to_num(faces.targets["expression"]).argmax(axis=1)]
+        named = np.nan_to_num(faces.targets["expression"]).argmax(axis=1)
+        repeats *= _EXPRESSION_REPEATS[named]
     if "axes" in faces.targets:
         repeats[abs(faces.targets["axes"][:, 2, 0]) > np.sin(np.radians(55))] = _PROFILE_REPEATS
     return faces.take(np.repeat(np.arange(len(faces)), repeats))

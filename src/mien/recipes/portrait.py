@@ -16,6 +16,7 @@ from mien.recipes import shared_answers
 from mien.recipes.aligned_faces import aligned_faces
 from mien.recipes.distillation import load_teacher
 from mien.recipes.face_targets import taught_faces
+from mien.recipes.hard_faces import doubt_repeats
 from mien.recipes.model_labels import own_landmarks
 from mien.recipes.validation import logits_of, runner
 from mien.recipes.workspace import Workspace
@@ -45,13 +46,13 @@ _USUAL = Variation(
 )
 # How many views of each set a batch holds, and how they vary.
 _BATCH = {
-    "celeba": (46, replace(_USUAL, colour=0.5, grey=0.04, mask=0.02, fade=0.02, relight=0.04)),
-    "fairface": (20, replace(_USUAL, window=0.02)),
+    "celeba": (38, replace(_USUAL, colour=0.5, grey=0.04, mask=0.02, fade=0.02, relight=0.04)),
+    "fairface": (32, replace(_USUAL, window=0.02)),
     "people/heads": (23, _USUAL),
     "utkface": (8, replace(_USUAL, window=0.02)),
     "all_age_faces": (6, _USUAL),
-    "ferplus": (9, replace(_USUAL, soften=0.3, grey=0.7, window=0.02, mask=0)),
-    "wider_face": (9, _USUAL),
+    "ferplus": (7, replace(_USUAL, soften=0.3, grey=0.7, window=0.02, mask=0)),
+    "wider_face": (7, _USUAL),
     "people/voc": (4, _USUAL),
     "people/coco": (2, _USUAL),
     "people/flickr8k": (1, _USUAL),
@@ -130,7 +131,9 @@ def _held_out(workspace: Workspace) -> dict[str, LabelledFaces]:
 def _training_faces(workspace: Workspace, name: str) -> LabelledFaces:
     faces = taught_faces(workspace, name)
     targets = {key: values for key, values in faces.targets.items() if key in ("outline", *TERMS)}
-    return _levelled(replace(faces, targets=targets), targets["outline"])
+    faces = _levelled(replace(faces, targets=targets), targets["outline"])
+    repeats = doubt_repeats(workspace.model(CARD.method), name, faces)
+    return faces.take(np.repeat(np.arange(len(faces)), repeats))
 
 
 def _levelled(faces: LabelledFaces, landmarks: Array) -> LabelledFaces:

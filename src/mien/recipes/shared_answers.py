@@ -19,11 +19,14 @@ from mien.training.faces import LabelledFaces
 from mien.training.losses import partial_loss
 
 EXPRESSION = OutputHead("expression", "classes", "expression", EXPRESSIONS)
-AGE = OutputHead("age", "years", "age")
+AGE, AGE_INTERVAL = (OutputHead(name, "years", "age") for name in ("age", "age_interval"))
 # The sets whose validation faces judge and calibrate a network.
 HELD_OUT = ("ferplus", "utkface", "all_age_faces", "fairface", "celeba")
 # The mean of the two networks errs less than either, so that its interval then holds 80%.
-_AGE_COVERAGE = 0.775
+_AGE_COVERAGE = 0.78
+# The estimate errs least with some of the pull towards young adults left in. The interval holds
+# every age about equally often only once all of it is gone, and calibration has sharpened it.
+_UNDONE_AGE_PRIORS = {AGE: 0.5, AGE_INTERVAL: 1.2}
 
 HeldOut = Mapping[str, LabelledFaces]
 # For each of those sets, a network's outputs.
@@ -51,14 +54,17 @@ def weighted_losses(terms: Terms, outputs: Mapping[str, Tensor], batch: Batch) -
     return losses
 
 
-def calibrated_heads(held_out: HeldOut, outputs: Outputs) -> tuple[OutputHead, OutputHead]:
+def calibrated_heads(held_out: HeldOut, outputs: Outputs) -> tuple[OutputHead, ...]:
     votes = held_out["ferplus"].targets["expression"]
     exact = [name for name in ("utkface", "all_age_faces") if name in held_out]
     logits = np.concatenate([outputs[name]["age"] for name in exact])
     ages = np.concatenate([held_out[name].targets["age"] for name in exact])
     return (
         calibrate_votes(EXPRESSION, outputs["ferplus"]["expression"], votes),
-        calibrate_ages(AGE, logits, ages, _AGE_COVERAGE),
+        *(
+            calibrate_ages(head, logits, ages, _AGE_COVERAGE, undone)
+            for head, undone in _UNDONE_AGE_PRIORS.items()
+        ),
     )
 
 
