@@ -28,7 +28,6 @@ def test_the_astronaut_is_a_woman(face):
     assert face.sex.female > 0.8
 
 
-@pytest.mark.xfail(reason="the shipped weights give 89%", raises=AssertionError, strict=True)
 def test_the_astronaut_is_surely_a_woman(face):
     assert face.sex.female > 0.9
 
