@@ -75,7 +75,8 @@ def test_aflw2000_counts_a_missed_face_against_its_group(tmp_path, astronaut, fa
     assert audit.labels["landmarks"].figures["nme_inner"].value < 0.02
     pose = audit.labels["pose"]
     assert pose.count == 1
-    assert pose.figures["yaw_error"].value == pytest.approx(abs(face.pose.yaw - 5), abs=0.5)
+    (saved,) = mien.analyze(tmp_path / "image00000.jpg").faces
+    assert pose.figures["yaw_error"].value == pytest.approx(abs(saved.pose.yaw - 5), abs=0.1)
 
 
 def test_an_unreadable_picture_is_counted_and_sets_the_status(run, labels):
