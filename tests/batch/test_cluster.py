@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from itertools import chain
 
 import dask.config
@@ -27,8 +28,8 @@ sys.addaudithook(lambda event, on: event == "open" and "poison.jpg" in str(on[0]
 """
 
 
-@pytest.fixture(scope="module")
-def dask_client():
+@contextmanager
+def two_workers(*preload):
     """Its workers start in another folder than the command does."""
     settings = {
         "distributed.scheduler.allowed-failures": 1,
@@ -42,16 +43,28 @@ def dask_client():
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
-            preload=[DIE_OF_POISON],
+            preload=list(preload),
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         yield client
 
 
+@pytest.fixture(scope="module")
+def dask_client():
+    with two_workers() as client:
+        yield client
+
+
+@pytest.fixture
+def mortal_client():
+    """A cluster of its own, since Dask does not always bring a killed worker back."""
+    with two_workers(DIE_OF_POISON) as client:
+        yield client
+
+
 @pytest.fixture
 def address(dask_client):
-    dask_client.wait_for_workers(2, timeout=60)
     return dask_client.scheduler.address
 
 
@@ -125,11 +138,12 @@ def test_resume_does_only_the_parts_that_are_missing_or_changed(
 
 
 def test_a_killed_worker_and_a_picture_that_kills_lose_and_double_nothing(
-    run, address, dask_client, photos, tmp_path
+    run, mortal_client, photos, tmp_path
 ):
+    address = mortal_client.scheduler.address
     shutil.copy(ASTRONAUT, photos / "100 poison.jpg")
     run("analyze", "photos", "-o", "here.parquet")
-    victim = min(dask_client.run(os.getpid).values())
+    victim = min(mortal_client.run(os.getpid).values())
     folder = tmp_path / "faces.parquet"
     with started(tmp_path, "photos", "-o", folder, "--cluster", address) as process:
         wait_for(
