@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -37,3 +38,12 @@ def test_clutter_costs_no_finer_search(astronaut, searched_sides):
     photo.paste(astronaut, (700, 300))
     assert len(mien.analyze(photo).faces) == 1
     assert searched_sides == [640]
+
+
+def test_tiny_faces_in_opposite_corners_are_both_found(astronaut, face):
+    photo, corners = Image.new("RGB", (1920, 1080), GREEN), [(0, 0), (1760, 920)]
+    for corner in corners:
+        photo.paste(astronaut.resize((160, 160)), corner)
+    boxes = sorted(one.box for one in mien.analyze(photo).faces)
+    for box, corner in zip(boxes, corners, strict=True):
+        assert overlap(box, np.multiply(face.box, 160 / 512) + corner * 2) > 0.7

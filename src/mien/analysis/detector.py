@@ -21,9 +21,9 @@ _LEAST_COARSE_FACE = 36
 _SMALL_SIDE = 200
 # A tiny face, or a small one that is in doubt, hints at more that were missed.
 _TINY_FACE, _SMALL_FACE = 14, 20
-# Each finer search costs four times the last, so the best hints are first seen enlarged.
+# A finer search can cost four times the last, so the best hints are first seen enlarged.
 _FINER_SEARCHES = 2
-_HINT_SCORE, _MOST_HINTS = 0.02, 4
+_HINT_SCORE, _MOST_HINTS, _HINT_MARGIN = 0.02, 4, 96
 _HINT_CROP = Crop(96, 96, span=3)
 _CONFIRMING_SCORE, _SURE_SCORE = 0.4, 0.7
 _LEAST_REDUCTION_TO_REFINE = 2.4
@@ -75,7 +75,7 @@ class Detector:
             if not self._shows_a_face(picture, hints.boxes[tiny | (hints.scores < _SURE_SCORE)]):
                 break
             side *= 2
-            fine = self._look(resized(picture, side), picture.size, floor, most=4 * _SMALL_FACE)
+            fine = self._look_around(hints.boxes, resized(picture, side), picture.size, floor)
             candidates = Detections.join([candidates[~small], fine])
         return candidates.merged(min_score)
 
@@ -87,6 +87,18 @@ class Detector:
         crops = cut_all(*fine_enough(picture, frames, _HINT_CROP, inf), _HINT_CROP)
         column = Image.fromarray(crops.reshape(-1, *crops.shape[2:]))
         return bool(self._run(column, (0, 0, *column.size), _CONFIRMING_SCORE, margin=0))
+
+    def _look_around(
+        self, boxes: Array, image: Image.Image, whole: tuple[int, int], min_score: float
+    ) -> Detections:
+        """Distant faces keep together, so the part of the picture with hints holds nearly all."""
+        scale = np.divide(whole, image.size)
+        corners = boxes.reshape(-1, 2) / scale
+        bounds = [corners.min(axis=0) - _HINT_MARGIN, corners.max(axis=0) + _HINT_MARGIN]
+        left, top, right, bottom = np.clip(bounds, 0, image.size).astype(int).ravel().tolist()
+        part = image.crop((left, top, right, bottom))
+        found = self._look(part, part.size, min_score, most=4 * _SMALL_FACE)
+        return found.moved(scale, np.array([left, top]))
 
     def _detect_one(self, picture: Picture) -> Detections:
         """The face of a crop. Where none is seen, the whole crop, with a score of 0."""
