@@ -5,8 +5,8 @@ from math import inf
 
 from mien.errors import UsageError
 
-# A false face misleads more than a missed one that could hardly have been described.
-MIN_SCORE = 0.7
+# On validation pictures with no person, more false faces pass below this, and no fewer above.
+MIN_SCORE = 0.6
 MIN_FACE = 20.0
 # Where faces are to be hidden, it is the other way round.
 BLUR_MIN_SCORE = 0.03
