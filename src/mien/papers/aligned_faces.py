@@ -93,8 +93,9 @@ def align_faces(experiment: Experiment, dataset: Dataset) -> AlignedFaces:
     dataset = dataset.spread(_MOST_QUICK_PICTURES) if experiment.quick else dataset
 
     def align() -> dict[str, Array]:
+        analyzer = Analyzer(answers=["landmarks"])
         described = describe_dataset(
-            dataset, Analyzer(), lambda picture, description: None, experiment.progress
+            dataset, analyzer, lambda picture, description: None, experiment.progress
         )
         require_any(len(described.rows), described.left_out)
         return {"rows": described.rows, "frames": described.frames}
