@@ -8,6 +8,7 @@ import numpy as np
 
 from mien.geometry import Array
 from mien.methods.rcodean import RCodean
+from mien.methods.rcodean.regions import SIDE
 from mien.methods.splits import folds
 from mien.methods.targets import as_matrix
 from mien.papers import baselines
@@ -32,6 +33,7 @@ READINGS: dict[str, Settings] = {
     "squared norms in the cosine": {"cosine": "squared"},
     "lambda times the sum of the weights": {"l1_scale": "sum"},
     "l 512": {"width": 512},
+    "l the input's size": {"width": 0},
 }
 SHARES = (0.05, 0.2, 0.5)
 SEEDS = (1, 2)
@@ -102,7 +104,7 @@ class Runs:
     def changed(self, name: str, changes: Settings, share: float = 1.0) -> Figures:
         settings = self.settings(small=True) | changes
         if self.experiment.quick:
-            settings["width"] = min(settings["width"], 2 * _QUICK["width"])
+            settings["width"] = min(settings["width"] or SIDE**2, 2 * _QUICK["width"])
         # A smaller share of the faces gets as many steps.
         settings |= {key: settings[key] / share for key in ("autoencoder_epochs", "epochs")}
         return self.experiment.result(self._name(name), lambda: self._fit(name, settings, share)[1])
