@@ -47,9 +47,9 @@ _USUAL = Variation(
 # How many views of each set a batch holds, and how they vary.
 _BATCH = {
     "celeba": (38, replace(_USUAL, colour=0.5, grey=0.04, mask=0.02, fade=0.02, relight=0.04)),
-    "fairface": (32, replace(_USUAL, window=0.02)),
-    "people/heads": (23, _USUAL),
-    "utkface": (8, replace(_USUAL, window=0.02)),
+    "fairface": (30, replace(_USUAL, window=0.02)),
+    "people/heads": (21, _USUAL),
+    "utkface": (12, replace(_USUAL, window=0.02)),
     "all_age_faces": (6, _USUAL),
     "ferplus": (7, replace(_USUAL, soften=0.3, grey=0.7, window=0.02, mask=0)),
     "wider_face": (7, _USUAL),
