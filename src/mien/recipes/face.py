@@ -27,6 +27,7 @@ from mien.recipes.distillation import load_teacher
 from mien.recipes.face_targets import covers, taught_faces
 from mien.recipes.hard_faces import doubt_repeats
 from mien.recipes.judged_eyes import judged_eyes
+from mien.recipes.mixing import blended
 from mien.recipes.teachers.mediapipe import BLENDSHAPES, MIRRORED_BLENDSHAPES
 from mien.recipes.validation import logits_of, runner
 from mien.recipes.workspace import Workspace
@@ -66,13 +67,13 @@ _SPOILT = replace(_MARKED, jitter=2.5, cover=0.6, occlude=0.4, soften=0.5, tilt=
 _SPOILT_VIEWS_A_FACE = 10
 # How many views of each set a batch holds, and how they vary.
 _BATCH = {
-    "ferplus": (20, replace(_USUAL, grey=0.7, soften=0.3, mask=0.02, turn=0.02)),
-    "fairface": (27, replace(_USUAL, window=0.03, soften=0.15)),
-    "utkface": (11, replace(_USUAL, window=0.03)),
-    "all_age_faces": (7, replace(_USUAL, window=0.2)),
-    "people/heads": (15, replace(_USUAL, window=0.2, turn=0.1)),
+    "ferplus": (20, replace(_USUAL, grey=0.7, soften=0.3, mask=0.02, turn=0.02, blend=0.4)),
+    "fairface": (27, replace(_USUAL, window=0.03, soften=0.15, blend=0.4)),
+    "utkface": (11, replace(_USUAL, window=0.03, blend=0.4)),
+    "all_age_faces": (7, replace(_USUAL, window=0.2, blend=0.3)),
+    "people/heads": (15, replace(_USUAL, window=0.2, turn=0.1, blend=0.2)),
     "celeba": (5, replace(_USUAL, window=0.2)),
-    "300w": (8, _MARKED),
+    "300w": (10, _MARKED),
     "aflw2000": (4, _MARKED),
     "wider_face": (8, replace(_USUAL, jitter=1.3, turn=0.2)),
     "people/actions": (4, replace(_USUAL, soften=0.1, turn=0.2)),
@@ -81,7 +82,7 @@ _BATCH = {
     "people/masked": (1, replace(_USUAL, mask=0)),
     "face_masks": (1, replace(_USUAL, mask=0)),
 }
-_DOUBTFUL_BATCH = {"wider_face": 10, "backgrounds": 3}
+_DOUBTFUL_BATCH = {"wider_face": 14, "backgrounds": 4}
 SETS = (*_BATCH, "backgrounds")
 LISTED_SETS = (
     "ferplus",
@@ -138,14 +139,12 @@ def drawing(workspace: Workspace) -> Draw:
     ]
 
     def draw(random: Generator) -> dict[str, Array]:
-        return stacked(
-            [
-                relabelled(draw_view(faces, row, CROP, variation, random))
-                for faces, count, variation in sources
-                if len(faces)
-                for row in random.integers(len(faces), size=count * workspace.batches)
-            ]
-        )
+        views = []
+        for faces, count, variation in sources:
+            rows = random.integers(len(faces), size=count * workspace.batches) if faces else []
+            plain = [relabelled(draw_view(faces, row, CROP, variation, random)) for row in rows]
+            views += blended(plain, variation.blend, random)
+        return stacked(views)
 
     return draw
 

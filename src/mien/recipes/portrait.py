@@ -17,6 +17,7 @@ from mien.recipes.aligned_faces import aligned_faces
 from mien.recipes.distillation import load_teacher
 from mien.recipes.face_targets import taught_faces
 from mien.recipes.hard_faces import doubt_repeats
+from mien.recipes.mixing import blended, host_for
 from mien.recipes.model_labels import own_landmarks
 from mien.recipes.validation import logits_of, runner
 from mien.recipes.workspace import Workspace
@@ -43,13 +44,17 @@ _USUAL = Variation(
     mask=0.04,
     fade=0.05,
     relight=0.1,
+    blend=0.4,
 )
 # How many views of each set a batch holds, and how they vary.
 _BATCH = {
-    "celeba": (38, replace(_USUAL, colour=0.5, grey=0.04, mask=0.02, fade=0.02, relight=0.04)),
-    "fairface": (30, replace(_USUAL, window=0.02)),
+    "celeba": (
+        38,
+        replace(_USUAL, colour=0.5, grey=0.04, mask=0.02, fade=0.02, relight=0.04, blend=0.15),
+    ),
+    "fairface": (30, replace(_USUAL, window=0.02, surround=0.6)),
     "people/heads": (21, _USUAL),
-    "utkface": (12, replace(_USUAL, window=0.02)),
+    "utkface": (12, replace(_USUAL, window=0.02, surround=0.25)),
     "all_age_faces": (6, _USUAL),
     "ferplus": (7, replace(_USUAL, soften=0.3, grey=0.7, window=0.02, mask=0)),
     "wider_face": (7, _USUAL),
@@ -58,6 +63,8 @@ _BATCH = {
     "people/flickr8k": (1, _USUAL),
 }
 SETS = tuple(_BATCH)
+# The tight crops of FairFace and UTKFace lack what these heads show around a face.
+_HOSTS = "people/heads"
 LISTED_SETS = ("celeba", "fairface", "people/heads")
 TERMS = {
     "attributes": (yes_no_loss, 0.4),
@@ -81,19 +88,23 @@ def task(workspace: Workspace) -> Task:
 
 
 def drawing(workspace: Workspace) -> Draw:
-    sources = [
-        (_training_faces(workspace, name), *_BATCH[name]) for name in workspace.present(_BATCH)
-    ]
+    sources = {name: _training_faces(workspace, name) for name in workspace.present(_BATCH)}
+    hosts = sources.get(_HOSTS)
+
+    def view(faces: LabelledFaces, row: int, variation: Variation, random: Generator) -> View:
+        host = None
+        if hosts and "sex" in hosts.targets and random.random() < variation.surround:
+            host = host_for(faces, row, hosts, random)
+        return _relabelled(draw_view(faces, row, CROP, variation, random, host))
 
     def draw(random: Generator) -> dict[str, Array]:
-        return stacked(
-            [
-                _relabelled(draw_view(faces, row, CROP, variation, random))
-                for faces, count, variation in sources
-                if len(faces)
-                for row in random.integers(len(faces), size=count * workspace.batches)
-            ]
-        )
+        views = []
+        for name, faces in sources.items():
+            count, variation = _BATCH[name]
+            rows = random.integers(len(faces), size=count * workspace.batches) if faces else []
+            plain = [view(faces, row, variation, random) for row in rows]
+            views += blended(plain, variation.blend, random)
+        return stacked(views)
 
     return draw
 

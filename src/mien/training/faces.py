@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.random import Generator
@@ -60,6 +61,8 @@ class Variation:
     relight: float = 0.0
     tilt: float = 0.0
     turn: float = 0.0
+    surround: float = 0.0
+    blend: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -81,10 +84,23 @@ class View:
 
 
 def draw_view(
-    faces: LabelledFaces, row: int, crop: Crop, variation: Variation, random: Generator
+    faces: LabelledFaces,
+    row: int,
+    crop: Crop,
+    variation: Variation,
+    random: Generator,
+    host: tuple[Image.Image, Array] | None = None,
 ) -> View:
-    frame = _vary_frame(faces.frames[row], variation, random)
-    image = cut(faces.open(row), frame, crop)
+    """`host` is another face's picture and frame, which then lend the hair and clothes."""
+    picture, frame = faces.open(row), _vary_frame(faces.frames[row], variation, random)
+    image = cut(picture, frame, crop)
+    if host:
+        shift, scale = (frame - (faces.frames[row, 0], 0)) / faces.frames[row, 1]
+        host_picture, (centre, axis) = host
+        around = cut(host_picture, np.array([centre + axis * shift, axis * scale]), crop)
+        image = Image.composite(
+            image, around, cut(_soft_edge(picture.size), frame, crop).convert("L")
+        )
     targets = {name: values[row] for name, values in faces.targets.items()}
     for name in _POINTS.intersection(targets):
         targets[name] = crop.from_picture(targets[name], frame) / image.size
@@ -129,6 +145,14 @@ def stacked(views: Sequence[View]) -> dict[str, Array]:
                 batch[name] = np.full((len(views), np.size(value)), np.nan, np.float32)
             batch[name][row] = np.ravel(value)
     return batch
+
+
+@lru_cache(maxsize=8)
+def _soft_edge(size: tuple[int, int]) -> Image.Image:
+    """White, fading to black at the sides and in the corners."""
+    x, y = np.meshgrid(*(np.linspace(-1, 1, side) for side in size))
+    shade = np.interp((x**4 + y**4) ** 0.25, (0.8, 1), (255, 0))
+    return Image.fromarray(shade.astype(np.uint8)).convert("RGB")
 
 
 def _vary_frame(frame: Array, variation: Variation, random: Generator) -> Array:
