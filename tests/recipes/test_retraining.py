@@ -2,8 +2,6 @@ import shutil
 
 import numpy as np
 import pytest
-import timm
-import torch
 from PIL import Image
 
 import mien
@@ -13,14 +11,11 @@ from mien.geometry import Crop, cells, face_frames, five_points
 from mien.models.model import WEIGHTS, Model, shipped
 from mien.recipes import detector, eye, face, judged_eyes, portrait
 from mien.recipes.detector_loss import IGNORED, assign
-from mien.recipes.distillation import load_teacher
 from mien.recipes.retrain import NETWORKS, retrain
 from mien.recipes.scenes import TILE, Scene, draw_tile
-from mien.recipes.teachers import clip
-from mien.recipes.workspace import Workspace
 from mien.training import augment
 from mien.training.faces import LabelledFaces, Variation, draw_view
-from mien.training.tensors import load_weights, run_in_chunks, store_weights
+from mien.training.tensors import load_weights, run_in_chunks
 
 
 @pytest.mark.parametrize("recipe", [detector, face, portrait, eye])
@@ -140,25 +135,3 @@ def test_the_eye_recipe_learns_from_judged_eyes(tiny_sets, tmp_path, monkeypatch
     model = Model(tmp_path / "eye.onnx")
     assert model.digest != shipped("eye").digest
     assert model.card.heads[0].bias not in ((0.0,), shipped("eye").card.heads[0].bias)
-
-
-def test_a_teacher_is_fine_tuned_and_then_teaches(tiny_sets, tmp_path, monkeypatch):
-    create = timm.create_model
-
-    def tiny(name, **options):
-        small = {"embed_dim": 24, "depth": 1} if name == clip.ARCHITECTURE else {}
-        return create(name, **small, **options)
-
-    monkeypatch.setattr(timm, "create_model", tiny)
-    workspace = Workspace(tiny_sets, tmp_path)
-    assert isinstance(load_teacher(workspace, "face", face.NETWORK).network, face.NETWORK)
-    # With stored weights to go on from, nothing is downloaded.
-    store_weights(clip.TeacherNetwork(), tmp_path / "teacher.safetensors")
-    retrain("teacher", tiny_sets, tmp_path, steps=2)
-    assert [path.name for path in tmp_path.glob("*.*")] == ["teacher.safetensors"]
-    teacher = load_teacher(workspace, "face", face.NETWORK)
-    assert teacher.network.heads.weight.abs().sum() > 0
-    batch = face.drawing(workspace)(np.random.default_rng(0))
-    batch = {name: torch.as_tensor(values) for name, values in batch.items()}
-    taught = teacher.teach(batch, face.TERMS)
-    assert batch["age"].isnan().any(1).sum() > taught["age"].isnan().any(1).sum()

@@ -8,7 +8,7 @@ from mien.geometry import face_frames, five_points
 from mien.models.model import shipped
 from mien.pose import euler_angles, head_axes
 from mien.recipes import face as face_recipe
-from mien.recipes.distillation import TRUE_SHARES, Teacher
+from mien.recipes.distillation import taught
 from mien.recipes.face_targets import age_shares, covers
 from mien.recipes.judged_eyes import judged_eyes
 from mien.recipes.teachers import frozen_clip
@@ -73,21 +73,22 @@ def test_the_shipped_network_knows_how_far_a_view_is_turned(astronaut, face):
 
 
 class SureTeacher(nn.Module):
-    OUTPUTS = ("sex",)
+    OUTPUTS = ("age", "sex")
 
     def forward(self, pixels):
-        return (torch.full((len(pixels), 1), 20.0),)
+        return torch.tensor([[20.0, 0]] * len(pixels)), torch.full((len(pixels), 1), 20.0)
 
 
-def test_a_teacher_softens_a_label_and_fills_a_gap_but_leaves_a_turned_view():
+def test_a_teacher_softens_a_label_and_fills_a_gap_but_leaves_a_turned_view_and_sex():
     batch = {
         "pixels": torch.zeros(3, 1, 1, 3),
-        "sex": torch.tensor([[0], [torch.nan], [torch.nan]]),
+        "age": torch.tensor([[0, 1], [torch.nan] * 2, [torch.nan] * 2]),
         "teachable": torch.tensor([[1.0], [1], [0]]),
     }
-    taught = Teacher(SureTeacher(), TRUE_SHARES).teach(batch, ["sex"])
-    np.testing.assert_allclose(taught["sex"][:, 0], [0.5, 1, np.nan])
-    assert taught["sex weight"][0] > taught["sex weight"][1]
+    filled = taught(batch, SureTeacher(), ["age", "sex"])
+    np.testing.assert_allclose(filled["age"][:, 0], [0.15, 1, np.nan], rtol=1e-5)
+    assert filled["age weight"][0] > filled["age weight"][1]
+    assert "sex" not in filled
 
 
 def test_clips_ages_spread_wider_for_older_faces():

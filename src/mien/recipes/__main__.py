@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 from mien.errors import MienError
-from mien.recipes.retrain import NETWORKS, TEACHER, retrain
+from mien.recipes.retrain import LEARNING_RATE, NETWORKS, retrain
 
 
 @click.command(help=retrain.__doc__, context_settings={"show_default": True})
-@click.argument("name", type=click.Choice([*NETWORKS, TEACHER]))
+@click.argument("name", type=click.Choice(NETWORKS))
 @click.option("--data", type=Path, required=True, help="The folder that holds the data sets.")
 @click.option(
     "--out", type=Path, required=True, help="The folder for weights, checkpoints and caches."
@@ -22,7 +22,7 @@ from mien.recipes.retrain import NETWORKS, TEACHER, retrain
 @click.option("--steps", type=click.IntRange(1), help="End sooner, after so many steps.")
 @click.option("--afresh", is_flag=True, help="Start from timm's pretrained weights.")
 @click.option("--freeze-early-layers", is_flag=True, help="Keep the first layers, to save time.")
-@click.option("--learning-rate", type=float, help="Default: 0.001, or 0.00004 for the teacher.")
+@click.option("--learning-rate", default=LEARNING_RATE)
 @click.option("--weight-decay", type=float, default=0.05)
 @click.option(
     "--batches", type=click.IntRange(1), default=1, help="Take so many batches in each step."

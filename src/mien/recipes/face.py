@@ -23,7 +23,7 @@ from mien.models.probability import log_odds, softmax
 from mien.recipes import shared_answers
 from mien.recipes.aligned_faces import aligned_faces, doubtful_faces
 from mien.recipes.detector import judged_detections
-from mien.recipes.distillation import load_teacher
+from mien.recipes.distillation import taught
 from mien.recipes.face_targets import covers, taught_faces
 from mien.recipes.hard_faces import doubt_repeats
 from mien.recipes.judged_eyes import judged_eyes
@@ -36,6 +36,7 @@ from mien.training.faces import LabelledFaces, Variation, View, draw_view, stack
 from mien.training.loop import Task
 from mien.training.losses import classes_loss, points_loss, years_loss, yes_no_loss
 from mien.training.networks import QUALITIES, TURNS, FaceNetwork
+from mien.training.tensors import load_weights
 
 CROP = Crop(96, 96, span=1.25, drop=0.04)
 _HEADS = (
@@ -93,7 +94,7 @@ LISTED_SETS = (
     "people/actions",
     "people/masked",
 )
-TERMS = {
+_TERMS = {
     "landmarks": (points_loss, 60.0),
     "expression": (classes_loss, 1.2),
     "age": (years_loss, 1.2),
@@ -119,17 +120,17 @@ _PROFILE_REPEATS, _EYE_REPEATS = 4, 4
 
 
 def task(workspace: Workspace) -> Task:
-    teacher = load_teacher(workspace, CARD.method, NETWORK)
+    teacher = load_weights(NETWORK(), workspace.newest("face.safetensors"))
 
     def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         outputs = shared_answers.named_outputs(network, batch["pixels"])
-        batch = _with_soundness(teacher.teach(batch, TERMS), outputs)
-        return shared_answers.weighted_losses(TERMS, outputs, batch)
+        batch = _with_soundness(taught(batch, teacher, _TERMS), outputs)
+        return shared_answers.weighted_losses(_TERMS, outputs, batch)
 
-    return Task(drawing(workspace), losses, _validator(workspace))
+    return Task(_drawing(workspace), losses, _validator(workspace))
 
 
-def drawing(workspace: Workspace) -> Draw:
+def _drawing(workspace: Workspace) -> Draw:
     sources = [
         (_training_faces(workspace, folder), *_BATCH[folder])
         for folder in workspace.present(_BATCH)

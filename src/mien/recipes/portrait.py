@@ -14,7 +14,7 @@ from mien.models.card import Card, OutputHead
 from mien.models.model import Model
 from mien.recipes import shared_answers
 from mien.recipes.aligned_faces import aligned_faces
-from mien.recipes.distillation import load_teacher
+from mien.recipes.distillation import taught
 from mien.recipes.face_targets import taught_faces
 from mien.recipes.hard_faces import doubt_repeats
 from mien.recipes.mixing import blended, host_for
@@ -27,6 +27,7 @@ from mien.training.faces import LabelledFaces, Variation, View, draw_view, stack
 from mien.training.loop import Task
 from mien.training.losses import classes_loss, years_loss, yes_no_loss
 from mien.training.networks import PortraitNetwork
+from mien.training.tensors import load_weights
 
 # As much as CelebA's pictures show, from above a hat down to a necktie.
 CROP = Crop(96, 128, span=1.72, drop=-0.19)
@@ -66,7 +67,7 @@ SETS = tuple(_BATCH)
 # The tight crops of FairFace and UTKFace lack what these heads show around a face.
 _HOSTS = "people/heads"
 LISTED_SETS = ("celeba", "fairface", "people/heads")
-TERMS = {
+_TERMS = {
     "attributes": (yes_no_loss, 0.4),
     "expression": (classes_loss, 0.6),
     "age": (years_loss, 0.9),
@@ -77,17 +78,17 @@ _BLURRY_FROM = 3.5
 
 
 def task(workspace: Workspace) -> Task:
-    teacher = load_teacher(workspace, CARD.method, NETWORK)
+    teacher = load_weights(NETWORK(), workspace.newest("portrait.safetensors"))
 
     def losses(network: nn.Module, batch: Batch) -> dict[str, Tensor]:
         outputs = shared_answers.named_outputs(network, batch["pixels"])
-        batch = teacher.teach(batch, TERMS)
-        return shared_answers.weighted_losses(TERMS, outputs, batch)
+        batch = taught(batch, teacher, _TERMS)
+        return shared_answers.weighted_losses(_TERMS, outputs, batch)
 
-    return Task(drawing(workspace), losses, validator(workspace))
+    return Task(_drawing(workspace), losses, _validator(workspace))
 
 
-def drawing(workspace: Workspace) -> Draw:
+def _drawing(workspace: Workspace) -> Draw:
     sources = {name: _training_faces(workspace, name) for name in workspace.present(_BATCH)}
     hosts = sources.get(_HOSTS)
 
@@ -118,7 +119,7 @@ def calibrated_heads(workspace: Workspace, model: Model) -> tuple[OutputHead, ..
     return replace(head, scale=tuple(scales)), *shared_answers.calibrated_heads(held_out, outputs)
 
 
-def validator(workspace: Workspace) -> Callable[[nn.Module], dict[str, float]]:
+def _validator(workspace: Workspace) -> Callable[[nn.Module], dict[str, float]]:
     held_out = _held_out(workspace)
     runners = {name: runner(faces, CROP, NETWORK.OUTPUTS[:-1]) for name, faces in held_out.items()}
 
@@ -141,7 +142,7 @@ def _held_out(workspace: Workspace) -> dict[str, LabelledFaces]:
 
 def _training_faces(workspace: Workspace, name: str) -> LabelledFaces:
     faces = taught_faces(workspace, name)
-    targets = {key: values for key, values in faces.targets.items() if key in ("outline", *TERMS)}
+    targets = {key: values for key, values in faces.targets.items() if key in ("outline", *_TERMS)}
     faces = _levelled(replace(faces, targets=targets), targets["outline"])
     repeats = doubt_repeats(workspace.model(CARD.method), name, faces)
     return faces.take(np.repeat(np.arange(len(faces)), repeats))

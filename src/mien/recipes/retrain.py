@@ -21,9 +21,7 @@ from mien.training.tensors import load_weights, store_weights
 
 TERMS = "Mien's weights: non-commercial research only"
 NETWORKS = ("detector", "face", "portrait", "eye")
-TEACHER = "teacher"
-_TRAINING = Schedule(learning_rate=1e-3, checks=5)
-_FINE_TUNING = Schedule(learning_rate=4e-5, checks=2, optimiser="adamw")
+LEARNING_RATE = 1e-3
 
 
 def retrain(
@@ -34,7 +32,7 @@ def retrain(
     steps: int | None = None,
     afresh: bool = False,
     freeze_early_layers: bool = False,
-    learning_rate: float | None = None,
+    learning_rate: float = LEARNING_RATE,
     weight_decay: float = 0.05,
     batches: int = 1,
     workers: int = 0,
@@ -45,29 +43,19 @@ def retrain(
     workspace, recipe = Workspace(data, out, batches), import_module(f"mien.recipes.{name}")
     weights, checkpoint = out / f"{name}.safetensors", out / f"{name}.checkpoint"
     torch.manual_seed(seed)
-    is_teacher = name == TEACHER
-    afresh |= is_teacher and not weights.exists()
     network = recipe.NETWORK(pretrained=afresh)
     if not afresh:
         load_weights(network, workspace.newest(weights.name))
-    if freeze_early_layers and not is_teacher:
+    if freeze_early_layers:
         network.backbone.freeze_early_layers()
     if minutes:
-        schedule = replace(
-            _FINE_TUNING if is_teacher else _TRAINING,
-            steps=steps,
-            minutes=minutes,
-            weight_decay=weight_decay,
-            seed=seed,
-        )
-        schedule = replace(schedule, learning_rate=learning_rate or schedule.learning_rate)
+        schedule = Schedule(steps, minutes, learning_rate, weight_decay, checks=5, seed=seed)
         network = fit(network, recipe.task(workspace), schedule, checkpoint, device, workers)
     store_weights(network, weights)
     if minutes:
         checkpoint.unlink()
-    if not is_teacher:
-        # Exporting the stored copy keeps the two files equal.
-        _export(load_weights(network, weights), recipe, workspace, out / f"{name}.onnx")
+    # Exporting the stored copy keeps the two files equal.
+    _export(load_weights(network, weights), recipe, workspace, out / f"{name}.onnx")
 
 
 def _export(network: nn.Module, recipe: ModuleType, workspace: Workspace, path: Path) -> None:
