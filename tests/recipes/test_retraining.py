@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
+from safetensors.torch import load_file
 
 import mien
 from mien.analysis.detector import as_rgbx
@@ -122,6 +123,18 @@ def test_each_recipe_trains_calibrates_and_exports(name, tiny_sets, tmp_path):
     assert model.digest != shipped(name).digest
     assert any(head.scale != (1.0,) for head in model.card.heads)
     assert 10 < len(model.card.picture_hashes()) < 200
+
+
+def test_the_kept_share_is_that_of_the_starting_weights(tiny_sets, tmp_path, monkeypatch):
+    monkeypatch.setattr("mien.recipes.retrain._export", lambda *_: None)
+
+    def moved(keep):
+        retrain("portrait", tiny_sets, tmp_path / "run", steps=3, learning_rate=0.3, keep=keep)
+        path = (tmp_path / "run" / "portrait.safetensors").rename(tmp_path / "trained")
+        after, before = (load_file(one) for one in (path, WEIGHTS / "portrait.safetensors"))
+        return (after["age.weight"] - before["age.weight"]).float().norm().item()
+
+    assert moved(0.75) / moved(0) == pytest.approx(0.25, abs=0.01)
 
 
 def test_the_eye_recipe_learns_from_judged_eyes(tiny_sets, tmp_path, monkeypatch):

@@ -25,6 +25,9 @@ from mien.recipes.retrain import LEARNING_RATE, NETWORKS, retrain
 @click.option("--learning-rate", default=LEARNING_RATE)
 @click.option("--weight-decay", type=float, default=0.05)
 @click.option(
+    "--keep", type=click.FloatRange(0, 1), default=0, help="The starting weights' share at the end."
+)
+@click.option(
     "--batches", type=click.IntRange(1), default=1, help="Take so many batches in each step."
 )
 @click.option(

@@ -1,5 +1,6 @@
 """Training, calibrating and exporting one of the shipped networks."""
 
+import copy
 import logging
 import tempfile
 from dataclasses import replace
@@ -17,7 +18,7 @@ from mien.recipes.workspace import Workspace
 from mien.training.export import to_onnx
 from mien.training.loop import Schedule, fit
 from mien.training.quantise import quantise
-from mien.training.tensors import load_weights, store_weights
+from mien.training.tensors import blend_weights, load_weights, store_weights
 
 TERMS = "Mien's weights: non-commercial research only"
 NETWORKS = ("detector", "face", "portrait", "eye")
@@ -34,6 +35,7 @@ def retrain(
     freeze_early_layers: bool = False,
     learning_rate: float = LEARNING_RATE,
     weight_decay: float = 0.05,
+    keep: float = 0,
     batches: int = 1,
     workers: int = 0,
     seed: int = 0,
@@ -50,7 +52,9 @@ def retrain(
         network.backbone.freeze_early_layers()
     if minutes:
         schedule = Schedule(steps, minutes, learning_rate, weight_decay, checks=5, seed=seed)
+        start = copy.deepcopy(network)
         network = fit(network, recipe.task(workspace), schedule, checkpoint, device, workers)
+        blend_weights(network, start, keep)
     store_weights(network, weights)
     if minutes:
         checkpoint.unlink()

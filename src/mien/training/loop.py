@@ -21,6 +21,7 @@ from mien.files import replacing
 from mien.training.batches import Batch, Draw, batches
 from mien.training.devices import precision, usable_device
 from mien.training.optimiser import Kind, Optimiser
+from mien.training.tensors import blend_weights
 
 log = logging.getLogger(__name__)
 
@@ -137,7 +138,8 @@ class _Run:
         self.optimiser.step(self.schedule.rate(self.progress, self.plateaus))
         self.step += 1
         if self.step % _AVERAGE_EVERY == 0 or self.progress >= 1:
-            self._blend(max(0.02, min(1.0, 20 * _AVERAGE_EVERY / self.step)))
+            share = max(0.02, min(1.0, 20 * _AVERAGE_EVERY / self.step))
+            blend_weights(self.average, self.network, share)
         return terms
 
     def check(self, task: Task, figures: dict[str, float]) -> None:
@@ -157,13 +159,6 @@ class _Run:
                 self.best.load_state_dict(self.average.state_dict())
         summary = ", ".join(f"{name} {value:.4g}" for name, value in figures.items())
         log.info("%3.0f%%, step %d: %s", 100 * min(self.progress, 1), self.step, summary)
-
-    def _blend(self, weight: float) -> None:
-        averages, currents = (
-            [tensor for tensor in part.state_dict().values() if tensor.is_floating_point()]
-            for part in (self.average, self.network)
-        )
-        torch._foreach_lerp_(averages, currents, weight)
 
     def _parts(self) -> dict[str, nn.Module | Optimiser]:
         return {name: getattr(self, name) for name in ("network", "average", "best", "optimiser")}

@@ -47,3 +47,12 @@ def store_weights(network: nn.Module, path: Path) -> None:
 def load_weights(network: nn.Module, path: Path) -> nn.Module:
     network.load_state_dict(network.state_dict() | load_file(path))
     return network.eval()
+
+
+def blend_weights(network: nn.Module, other: nn.Module, share: float) -> None:
+    """Move the network's weights by `share` of the way to the other's."""
+    own, others = (
+        [tensor for tensor in part.state_dict().values() if tensor.is_floating_point()]
+        for part in (network, other)
+    )
+    torch._foreach_lerp_(own, others, share)
