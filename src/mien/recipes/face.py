@@ -142,7 +142,7 @@ def _drawing(workspace: Workspace) -> Draw:
     def draw(random: Generator) -> dict[str, Array]:
         views = []
         for faces, count, variation in sources:
-            rows = random.integers(len(faces), size=count * workspace.batches) if faces else []
+            rows = random.integers(len(faces), size=count * workspace.batches if faces else 0)
             plain = [relabelled(draw_view(faces, row, CROP, variation, random)) for row in rows]
             views += blended(plain, variation.blend, random)
         return stacked(views)

@@ -43,9 +43,7 @@ def host_for(
 
 def _can_blend(view: View, other: View) -> bool:
     """A blend teaches nothing about eyes, and judged ones are too few to lose."""
-    return (
-        view.targets["teachable"] and other.targets["teachable"] and not view.targets.get("judged")
-    )
+    return all(one.targets["teachable"] for one in (view, other)) and not view.targets.get("judged")
 
 
 def _blend(view: View, other: View, share: float) -> View:

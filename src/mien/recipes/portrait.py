@@ -102,7 +102,7 @@ def _drawing(workspace: Workspace) -> Draw:
         views = []
         for name, faces in sources.items():
             count, variation = _BATCH[name]
-            rows = random.integers(len(faces), size=count * workspace.batches) if faces else []
+            rows = random.integers(len(faces), size=count * workspace.batches if faces else 0)
             plain = [view(faces, row, variation, random) for row in rows]
             views += blended(plain, variation.blend, random)
         return stacked(views)
