@@ -23,10 +23,15 @@ from mien.training.tensors import load_weights, run_in_chunks
 def test_the_training_copy_is_the_shipped_network(recipe, astronaut):
     name, crop = recipe.CARD.method, recipe.CARD.crop or Crop(192, 128)
     network = load_weights(recipe.NETWORK(), WEIGHTS / f"{name}.safetensors")
-    image = astronaut.resize((crop.width, crop.height), box=(150, 40, 300, 200))
-    exported = shipped(name).run(as_rgbx(image) if recipe is detector else np.asarray(image)[None])
+    # A single logit can lie so near 0 that any rounding is a large share of it.
+    boxes = [(150, 40, 300, 200), (175, 65, 275, 175), (100, 0, 400, 320), (0, 300, 150, 460)]
+    boxes = boxes[:1] if recipe is detector else boxes
+    images = [astronaut.resize((crop.width, crop.height), box=box) for box in boxes]
+    pixels = [as_rgbx(one) if recipe is detector else np.asarray(one)[None] for one in images]
+    runs = list(map(shipped(name).run, pixels))
+    exported = {output: np.concatenate([run[output] for run in runs]) for output in network.OUTPUTS}
     assert shipped(name).card.crop == recipe.CARD.crop
-    for output, values in zip(network.OUTPUTS, run_in_chunks(network, [image]), strict=True):
+    for output, values in zip(network.OUTPUTS, run_in_chunks(network, images), strict=True):
         # The detector's file is int8, and the others float16.
         tolerance = 0.05 if recipe is detector else 0.005
         assert abs(exported[output] - values).mean() < tolerance * abs(values).mean()
