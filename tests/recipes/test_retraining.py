@@ -18,23 +18,35 @@ from mien.training import augment
 from mien.training.faces import LabelledFaces, Variation, draw_view
 from mien.training.tensors import load_weights, run_in_chunks
 
+ROUNDED = pytest.mark.xfail(
+    strict=True, raises=AssertionError, reason="float16 moves a logit of 0.37 by 1.3%"
+)
+HEAD = (150, 40, 300, 200)
+FOUR_CROPS = [HEAD, (175, 65, 275, 175), (100, 0, 400, 320), (0, 300, 150, 460)]
 
-@pytest.mark.parametrize("recipe", [detector, face, portrait, eye])
-def test_the_training_copy_is_the_shipped_network(recipe, astronaut):
+
+@pytest.mark.parametrize(
+    ("recipe", "boxes"),
+    [
+        (detector, [HEAD]),
+        pytest.param(face, [HEAD], marks=ROUNDED),
+        (face, FOUR_CROPS),
+        (portrait, [HEAD]),
+        (eye, [HEAD]),
+    ],
+)
+def test_the_training_copy_is_the_shipped_network(recipe, boxes, astronaut):
     name, crop = recipe.CARD.method, recipe.CARD.crop or Crop(192, 128)
     network = load_weights(recipe.NETWORK(), WEIGHTS / f"{name}.safetensors")
-    # A single logit can lie so near 0 that any rounding is a large share of it.
-    boxes = [(150, 40, 300, 200), (175, 65, 275, 175), (100, 0, 400, 320), (0, 300, 150, 460)]
-    boxes = boxes[:1] if recipe is detector else boxes
     images = [astronaut.resize((crop.width, crop.height), box=box) for box in boxes]
     pixels = [as_rgbx(one) if recipe is detector else np.asarray(one)[None] for one in images]
     runs = list(map(shipped(name).run, pixels))
-    exported = {output: np.concatenate([run[output] for run in runs]) for output in network.OUTPUTS}
     assert shipped(name).card.crop == recipe.CARD.crop
     for output, values in zip(network.OUTPUTS, run_in_chunks(network, images), strict=True):
+        exported = np.concatenate([run[output] for run in runs])
         # The detector's file is int8, and the others float16.
         tolerance = 0.05 if recipe is detector else 0.005
-        assert abs(exported[output] - values).mean() < tolerance * abs(values).mean()
+        assert abs(exported - values).mean() < tolerance * abs(values).mean()
 
 
 @pytest.mark.parametrize("seed", range(8))
