@@ -28,7 +28,7 @@ def test_the_astronaut_is_a_woman(face):
     assert face.sex.female > 0.9
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="she gets 2% for female")
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="she gets 1% for female")
 def test_grace_hopper_is_a_woman(real_files):
     (face,) = mien.analyze(real_files / "pillow" / "hopper.png").faces
     assert face.sex.likeliest == "female"

@@ -6,7 +6,7 @@ from math import inf
 from mien.errors import UsageError
 
 # On validation pictures with no person, more false faces pass below this, and no fewer above.
-MIN_SCORE = 0.6
+MIN_SCORE = 0.5
 MIN_FACE = 20.0
 # Where faces are to be hidden, it is the other way round.
 BLUR_MIN_SCORE = 0.03

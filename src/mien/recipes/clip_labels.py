@@ -14,6 +14,7 @@ from mien.recipes.workspace import Workspace
 # These sets show heads whole, as photos do, and have no labels of their own.
 SEEN_SETS = (
     "people/heads",
+    "people/actions",
     "wider_face",
     "people/voc",
     "people/coco",

@@ -50,15 +50,16 @@ _USUAL = Variation(
 # How many views of each set a batch holds, and how they vary.
 _BATCH = {
     "celeba": (
-        38,
+        34,
         replace(_USUAL, colour=0.5, grey=0.04, mask=0.02, fade=0.02, relight=0.04, blend=0.15),
     ),
     "fairface": (30, replace(_USUAL, window=0.02, surround=0.6)),
-    "people/heads": (21, _USUAL),
+    "people/heads": (17, _USUAL),
     "utkface": (12, replace(_USUAL, window=0.02, surround=0.25)),
     "all_age_faces": (6, _USUAL),
     "ferplus": (7, replace(_USUAL, soften=0.3, grey=0.7, window=0.02, mask=0)),
     "wider_face": (7, _USUAL),
+    "people/actions": (8, replace(_USUAL, soften=0.05)),
     "people/voc": (4, _USUAL),
     "people/coco": (2, _USUAL),
     "people/flickr8k": (1, _USUAL),
