@@ -13,7 +13,8 @@ NO_FACE = "no face"
 NO_MAIN_FACE = "no clearly main face"
 
 _LEAST_OVERLAP = 0.3
-_LEAST_LEAD = 1.5
+# Of two faces side by side, one is nearly always a little nearer the centre.
+_LEAST_LEAD = 2.0
 _RIVAL_AREA_RATIO = 2.0
 
 
