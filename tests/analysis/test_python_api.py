@@ -118,7 +118,7 @@ def test_an_analyzer_pickles_by_its_settings(monkeypatch, tmp_path):
 )
 def test_what_is_left_out_is_not_computed(monkeypatch, astronaut, answer, networks):
     # The head alone, since the face network would also check any doubtful shape around it.
-    head = astronaut.crop((128, 0, 320, 208))
+    head = astronaut.crop((144, 0, 304, 192))
     (face,) = mien.analyze(head).faces
     ran, run = set(), Model.run
     monkeypatch.setattr(Model, "run", lambda self, x: ran.add(self.path.stem) or run(self, x))

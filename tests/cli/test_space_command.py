@@ -42,9 +42,6 @@ def test_from_class_folders_to_pictures(space, masks, tmp_path):
     assert size("m.png") == (96, 96)
 
 
-@pytest.mark.xfail(
-    reason="it gets 29 of 40 on the shipped landmarks", raises=AssertionError, strict=True
-)
 def test_twenty_eigenfaces_tell_four_masks_in_five(space, masks):
     space("fit", masks / "photos", "-o", "a.space", "--size", 64, "--appearance", 20, "--cropped")
     (found,) = space("discriminate", "a.space", masks / "others", "-o", "d.png", "--cropped").lines
