@@ -7,9 +7,6 @@ from helpers import overlap
 from mien.analysis import detector
 
 GREEN = (90, 110, 100)
-TIGHT_BOX = pytest.mark.xfail(
-    strict=True, raises=AssertionError, reason="the box is too tight, and overlaps by 0.697"
-)
 
 
 @pytest.fixture
@@ -24,24 +21,13 @@ def searched_sides(monkeypatch):
     return sides
 
 
-def lone_face(astronaut, size, side):
+@pytest.mark.parametrize(("size", "side"), [((1920, 1080), 128), ((4000, 3000), 256)])
+def test_a_lone_tiny_face_is_found_by_a_finer_search(astronaut, face, searched_sides, size, side):
     photo = Image.new("RGB", size, GREEN)
     photo.paste(astronaut.resize((side, side)), (700, 700))
-    return photo
-
-
-@pytest.mark.parametrize(("size", "side"), [((1920, 1080), 128), ((4000, 3000), 256)])
-def test_a_lone_tiny_face_is_found_by_a_finer_search(astronaut, searched_sides, size, side):
-    assert len(mien.analyze(lone_face(astronaut, size, side)).faces) == 1
-    assert searched_sides[:2] == [640, 1280]
-
-
-@pytest.mark.parametrize(
-    ("size", "side"), [((1920, 1080), 128), pytest.param((4000, 3000), 256, marks=TIGHT_BOX)]
-)
-def test_a_lone_tiny_face_gets_its_box(astronaut, face, size, side):
-    (found,) = mien.analyze(lone_face(astronaut, size, side)).faces
+    (found,) = mien.analyze(photo).faces
     assert overlap(found.box, [700 + edge * side / 512 for edge in face.box]) > 0.7
+    assert searched_sides[:2] == [640, 1280]
 
 
 def test_clutter_costs_no_finer_search(astronaut, searched_sides):
