@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from mien.geometry import Array
 from mien.models.card import OutputHead
 from mien.training.layers import QuickDropout, Viewer, perceptrons
+from mien.training.winograd import WinogradConv2d
 
 _STEM = 96
 # The squeeze and expand filters of each block.
@@ -54,7 +55,7 @@ class EnhancedSqueezeNet(nn.Module):
         for squeeze, full in _BLOCKS:
             (expand,) = scaled(full)
             fires = [Fire(count, squeeze, expand, dropout) for count in (channels, 2 * expand)]
-            wide = nn.Conv2d(2 * expand, expand, kernel, padding=kernel // 2)
+            wide = WinogradConv2d(2 * expand, expand, kernel)
             self.blocks.append(nn.Sequential(*fires, *_pooled(wide)))
             channels = expand
         cells = np.prod([-(-side // 2 ** (2 + len(_BLOCKS))) for side in viewer.window.shape])
