@@ -24,6 +24,12 @@ def test_rcodean(run, sample, tmp_path):
     assert (attributes[20]["attribute"], attributes[20]["paper"]) == ("male", "95.87%")
     page = (out / "index.html").read_text()
     assert page.count("<img") == len(list(out.glob("*.png"))) == 4
+    widths = {row["l"]: row for row in read_csv(out / "width.csv")}
+    assert list(widths) == ["512", "the input's size"]
+    best = max(widths, key=lambda name: float(widths[name]["held-out accuracy"][:-1]))
+    assert read_csv(out / "mean-accuracy.csv")[0]["CelebA"] == widths[best]["test accuracy"]
+    kept = out / "work" / f"celeba-width-{best if best == '512' else 0}.onnx"
+    assert (out / "rcodean-celeba.onnx").read_bytes() == kept.read_bytes()
     (face,) = mien.analyze(ASTRONAUT, models=out / "rcodean-celeba.onnx").faces
     assert list(face.custom["rcodean-celeba"]) == list(mien.ATTRIBUTES)
 

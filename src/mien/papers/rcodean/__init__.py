@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mien.papers.aligned_faces import align_faces
 from mien.papers.baselines import RESNET, pretrained_resnet
 from mien.papers.experiment import Experiment
-from mien.papers.measuring import Figures, milliseconds_a_face, percent, spread
+from mien.papers.measuring import Figures, percent, spread
 from mien.papers.page import Block, Plate, table
 from mien.papers.rcodean import charts, paper
 from mien.papers.rcodean.runs import BASELINES, READINGS, RETRAINED, SEEDS, SHARES, Runs
@@ -16,7 +16,10 @@ TITLE = "R-Codean, ours beside the paper's"
 def run(experiment: Experiment) -> Iterator[Block]:
     datasets = [experiment.dataset("celeba"), experiment.optional_dataset("lfw")]
     sets = [Runs(experiment, align_faces(experiment, dataset)) for dataset in datasets if dataset]
+    for runs in sets:
+        runs.publish_headline()
     yield from _means(experiment, sets)
+    yield from _widths(sets[0])
     yield from _attributes(sets[0])
     yield from _ablations(sets[0])
     yield from _readings(sets[0])
@@ -47,15 +50,21 @@ def _means(experiment: Experiment, sets: list[Runs]) -> Iterator[Block]:
             f"{name}: 64 x 64 grey pixels of {runs.headline()['faces']:,} training faces. "
             f"R-Codean: {_budget(runs, small=False)}. Baselines: {_budget(runs, small=True)}."
         )
-    path = experiment.out / sets[0].model_file
-    cost = experiment.result(
-        "time", lambda: {"ms": milliseconds_a_face(path), "bytes": path.stat().st_size}
-    )
+    yield "The paper had 160,000 CelebA faces to train on. VGG-Face's weights are not available."
+
+
+def _widths(runs: Runs) -> Iterator[Block]:
+    rows: list[list[str | tuple[str, str]]] = []
+    for result in runs.widths():
+        cost = runs.cost(result["width"])
+        rows.append([_width_name(result["width"]), percent(result, "held out"), percent(result)])
+        rows[-1] += [percent(result, "calibration_error"), f"{cost['bytes'] / 1e6:.0f}"]
+        rows[-1] += [f"{cost['ms']:.1f}"]
+    headers = ["l", "held-out accuracy", "test accuracy", "calibration error", "MB", "ms a face"]
+    yield table("Width", headers, rows)
     yield (
-        f"The CelebA model has {cost['bytes'] / 1e6:.0f} MB, takes {cost['ms']:.1f} ms a face "
-        f"on one core (paper: under 1 s), and has a mean calibration error of "
-        f"{percent(sets[0].headline(), 'calibration_error')[0]}. The paper had 160,000 CelebA "
-        "faces to train on. VGG-Face's weights are not available."
+        "On CelebA. The headline is the row that does best on held-out training faces. Times are "
+        "the model file's on one core, where the paper gives under 1 s."
     )
 
 
@@ -135,10 +144,15 @@ def _insight(runs: Runs) -> Iterator[Block]:
 
 def _budget(runs: Runs, small: bool) -> str:
     settings = runs.settings(small)
+    width = _width_name((settings if small else runs.headline())["width"])
     return (
-        f"l = {settings['width']}, {settings['autoencoder_epochs']:g} epochs for autoencoders and "
+        f"l = {width}, {settings['autoencoder_epochs']:g} epochs for autoencoders and "
         f"{settings['epochs']:g} for classifiers"
     )
+
+
+def _width_name(width: int) -> str:
+    return str(width or "the input's size")
 
 
 def _papers_share(share: float) -> str:

@@ -1,20 +1,22 @@
 """The training runs behind the R-Codean page. Each is worked out once."""
 
+import shutil
 from dataclasses import dataclass
 from math import ceil
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mien.files import replacing
 from mien.geometry import Array
 from mien.methods.rcodean import RCodean
-from mien.methods.rcodean.regions import SIDE
 from mien.methods.splits import folds
 from mien.methods.targets import as_matrix
 from mien.papers import baselines
 from mien.papers.aligned_faces import AlignedFaces
 from mien.papers.experiment import Experiment
-from mien.papers.measuring import Figures, figures, fit_and_measure
+from mien.papers.measuring import Figures, figures, fit_and_measure, milliseconds_a_face
 
 Settings = dict[str, Any]
 
@@ -32,8 +34,6 @@ READINGS: dict[str, Settings] = {
     "beta 10": {"beta": 10},
     "squared norms in the cosine": {"cosine": "squared"},
     "lambda times the sum of the weights": {"l1_scale": "sum"},
-    "l 512": {"width": 512},
-    "l the input's size": {"width": 0},
 }
 SHARES = (0.05, 0.2, 0.5)
 SEEDS = (1, 2)
@@ -74,16 +74,18 @@ class Runs:
         return budget | epochs | {"mirror": True, "device": self.experiment.device}
 
     def headline(self) -> Figures:
-        def compute() -> Figures:
-            method, result = self._fit("headline", self.settings(small=False))
-            method.save(self.experiment.out / self.model_file, self.sample.dataset)
-            test = self.sample.split("test")
-            return result | {
-                "weights": method.region_weights_.T.tolist(),
-                "mistakes": _mistakes(test, method.logits(test.examples(method))),
-            }
+        """The run of `widths` that does best on the held-out faces."""
+        return max(self.widths(), key=lambda result: result["held out"])
 
-        return self.experiment.result(self._name("headline"), compute)
+    def widths(self) -> list[Figures]:
+        """The default l and, on CelebA, the paper's: 0, for the input's size."""
+        widths = [RCodean().width] + [0] * (self.sample.dataset.name == "CelebA")
+        return [self._of_width(width) for width in widths]
+
+    def publish_headline(self) -> None:
+        path = self.experiment.out / f"rcodean-{self.sample.dataset.name.lower()}.onnx"
+        with replacing(path) as partial:
+            shutil.copyfile(self._model_file(self.headline()["width"]), partial)
 
     def whole(self) -> Figures:
         """The pipeline on the smaller budget, and under "rows" what needs only another vote."""
@@ -103,8 +105,6 @@ class Runs:
 
     def changed(self, name: str, changes: Settings, share: float = 1.0) -> Figures:
         settings = self.settings(small=True) | changes
-        if self.experiment.quick:
-            settings["width"] = min(settings["width"] or SIDE**2, 2 * _QUICK["width"])
         # A smaller share of the faces gets as many steps.
         settings |= {key: settings[key] / share for key in ("autoencoder_epochs", "epochs")}
         return self.experiment.result(self._name(name), lambda: self._fit(name, settings, share)[1])
@@ -113,9 +113,31 @@ class Runs:
         method = BASELINES[name](**self.settings(small=True))
         return fit_and_measure(self.experiment, self._name(name), method, self.sample)
 
-    @property
-    def model_file(self) -> str:
-        return f"rcodean-{self.sample.dataset.name.lower()}.onnx"
+    def _of_width(self, width: int) -> Figures:
+        name, settings = f"width {width}", self.settings(small=False) | {"width": width}
+        if self.experiment.quick:
+            settings["width"] = _QUICK["width"] * (1 if width else 2)
+
+        def compute() -> Figures:
+            method, result = self._fit(name, settings)
+            method.save(self._model_file(width), self.sample.dataset)
+            test = self.sample.split("test")
+            return result | {
+                "weights": method.region_weights_.T.tolist(),
+                "mistakes": _mistakes(test, method.logits(test.examples(method))),
+            }
+
+        return self.experiment.result(self._name(name), compute) | {"width": width}
+
+    def cost(self, width: int) -> Figures:
+        path = self._model_file(width)
+        return self.experiment.result(
+            self._name(f"cost of width {width}"),
+            lambda: {"ms": milliseconds_a_face(path), "bytes": path.stat().st_size},
+        )
+
+    def _model_file(self, width: int) -> Path:
+        return self.experiment.file(self._name(f"width {width}"), ".onnx")
 
     def _fit(self, name: str, settings: Settings, share: float = 1.0) -> tuple[RCodean, Figures]:
         train, val, test = map(self.sample.split, ("train", "val", "test"))
