@@ -9,6 +9,7 @@ from scipy.io import savemat
 import mien
 from helpers import ASTRONAUT
 from mien.datasets import read_dataset, read_photos
+from mien.datasets.describing import LeftOut, require_any
 from mien.datasets.landmark_files import landmark_file, read_landmarks
 from mien.datasets.wider_face import OCCLUSION
 
@@ -278,3 +279,9 @@ def test_photos_need_no_labels(tmp_path):
     lay_out(tmp_path, {"a.jpg": None, "a.pts": "", "b.jpg": None})
     assert (len(read_photos(tmp_path)), read_photos(tmp_path).labels) == (2, {})
     assert list(read_photos(tmp_path / "b.jpg").paths) == [str(tmp_path / "b.jpg")]
+
+
+def test_an_error_for_all_pictures_leads_with_the_commonest_cause():
+    left_out = [LeftOut("a.jpg", "no face"), *(LeftOut(f"{n}.jpg", "unreadable") for n in "bc")]
+    with pytest.raises(mien.DatasetError, match=r"\(unreadable: 2; no face: 1\), such as b\.jpg"):
+        require_any(0, left_out)

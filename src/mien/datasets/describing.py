@@ -43,9 +43,10 @@ class LeftOut:
 
 def require_any(kept: int, left_out: Sequence[LeftOut]) -> None:
     if not kept:
-        counts = Counter(item.reason for item in left_out)
-        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in counts.items())
-        raise DatasetError(f"every picture is left out ({reasons}), such as {left_out[0]}")
+        counts = Counter(item.reason for item in left_out).most_common()
+        reasons = "; ".join(f"{reason}: {count:,}" for reason, count in counts)
+        typical = next(item for item in left_out if item.reason == counts[0][0])
+        raise DatasetError(f"every picture is left out ({reasons}), such as {typical}")
 
 
 @dataclass(frozen=True)
