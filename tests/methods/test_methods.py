@@ -21,9 +21,10 @@ QUICK = {
     "rcodean": {"width": 32, "batch_size": 12, "learning_rate": 0.003},
     "squeezenet": {
         "width": 0.5,
-        "size": 32,
+        # On fewer pixels, whether it knows a mask of a new colour depends on the seed.
+        "size": 48,
         "batch_size": 16,
-        "epochs": 100,
+        "epochs": 50,
         "learning_rate": 5e-4,
     },
     "small-vgg": {"size": 16, "min_steps": 0},
