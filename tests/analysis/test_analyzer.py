@@ -145,6 +145,13 @@ def test_a_face_is_found_once_anywhere_in_a_long_picture(astronaut, face, size):
         assert_alike(one, face, corner)
 
 
+@pytest.mark.parametrize("scale", [2, 3])
+def test_a_face_that_the_edge_cuts_is_found_once(astronaut, scale):
+    for right in range(205, 245, 5):
+        picture = astronaut.crop((0, 0, right, 512)).resize((scale * right, scale * 512))
+        assert len(mien.analyze(picture).faces) == 1, right
+
+
 def test_a_masked_face_is_found_with_its_landmarks_in_place(astronaut, face):
     for seed in range(4):
         (found,) = mien.analyze(paint_mask(astronaut, face, seed)).faces

@@ -44,14 +44,17 @@ def verified(detections: Detections, network: Model, picture: Picture) -> Detect
     if picture.stored_view(inf)[1] == 1:
         aligned[rows] = faces
     support = np.minimum([face.presence for face in faces], MOST_SUPPORT)
-    support[_has_slid(faces, rows, detections)] = -MOST_SUPPORT
+    support[_has_slid(faces, rows, detections, picture.size)] = -MOST_SUPPORT
     scores[rows] = sigmoid(DETECTOR_SHARE * log_odds(scores[rows]) + support)
     return Detections(scores, detections.shapes, aligned)
 
 
-def _has_slid(faces: list[AlignedFace], rows: Array, detections: Detections) -> Array:
+def _has_slid(
+    faces: list[AlignedFace], rows: Array, detections: Detections, size: tuple[int, int]
+) -> Array:
     """Whether each crop ended up on a surer detection's face, and so says nothing for its own."""
-    landmarks = np.array([face.landmarks for face in faces])
+    # The boxes end at the picture's edges, so the landmarks must too.
+    landmarks = np.clip([face.landmarks for face in faces], 0, size)
     shared = overlaps(np.hstack([landmarks.min(axis=1), landmarks.max(axis=1)]), detections.boxes)
     is_surer = detections.scores[shared.argmax(axis=1)] > detections.scores[rows]
     return is_surer & (shared.max(axis=1) > SAME_FACE)
