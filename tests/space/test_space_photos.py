@@ -126,6 +126,14 @@ def test_an_average_of_one_face_in_many_poses_is_as_sharp_as_it(astronaut, face,
     assert abs(np.asarray(average(tmp_path, SIZE), int) - alone).mean() < 2
 
 
+def test_an_average_takes_a_face_that_the_edge_cuts_in_half(astronaut, tmp_path):
+    astronaut.crop((0, 0, 512, 120)).save(tmp_path / "cut.png")
+    reader = FaceReader()
+    alone = np.asarray(average(tmp_path, SIZE, reader=reader), int)
+    assert not reader.left_out
+    assert abs(alone - frames(*[tmp_path / "cut.png"] * 2, steps=2)[0]).mean() < 1
+
+
 def test_found_and_given_landmarks_frame_a_face_alike(astronaut, face, tmp_path):
     with_points(tmp_path / "given.png", astronaut, face.landmarks)
     astronaut.rotate(12, Image.Resampling.BICUBIC).save(tmp_path / "tilted.png")

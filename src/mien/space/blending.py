@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from math import ceil
 from statistics import fmean
@@ -11,7 +10,7 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
-from mien.datasets import Label, one_photo
+from mien.datasets import one_photo
 from mien.errors import DatasetError, UsageError
 from mien.geometry import Array, Crop
 from mien.media.picture import Picture
@@ -56,10 +55,8 @@ def average(
         return np.multiply(values, weights, dtype=float), weights
 
     # The photos are read a second time, so that memory does not grow with their number.
-    known = {"landmarks": Label("points", np.array(shapes))}
-    located = replace(dataset.take(np.array(rows)), labels=known)
     total, weight = np.zeros((3, side**2)), np.zeros(side**2)
-    for _, (values, weights) in reader.visit(located, warped):
+    for _, (values, weights) in reader.visit(dataset.take(np.array(rows)), warped, accepted=shapes):
         total += values
         weight += weights
     planes = map(Image.fromarray, (total / weight).astype(np.float32).reshape(3, side, side))

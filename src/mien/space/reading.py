@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -72,10 +72,17 @@ class FaceReader:
         return Faces(pictures[: len(rows)], np.array(shapes), dataset.take(np.array(rows)))
 
     def visit[Taken](
-        self, dataset: Dataset, take: Callable[[Picture, Array], Taken], points: int | None = None
+        self,
+        dataset: Dataset,
+        take: Callable[[Picture, Array], Taken],
+        points: int | None = None,
+        accepted: Sequence[Array] = (),
     ) -> Iterator[tuple[int, Taken]]:
-        """For each row that has a face, what `take` makes of its picture and its landmarks."""
-        given = _given_landmarks(dataset, points)
+        """For each row that has a face, what `take` makes of its picture and its landmarks.
+
+        `accepted` has every row's landmarks from an earlier visit, which are not checked again.
+        """
+        given = dict(enumerate(accepted)) or _given_landmarks(dataset, points)
         dataset = replace(dataset, cropped=dataset.cropped or self.cropped)
         analyzer = self._analyzer if len(given) < len(dataset) else None
 
@@ -84,7 +91,7 @@ class FaceReader:
             try:
                 with Picture(name) as picture:
                     if row in given:
-                        if problem := _misfit(given[row], picture.size):
+                        if not accepted and (problem := _misfit(given[row], picture.size)):
                             return LeftOut(name, MISMATCHED, f"{MISMATCHED}: {problem}")
                         return row, take(picture, given[row])
                     assert analyzer
