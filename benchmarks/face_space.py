@@ -4,7 +4,6 @@ python benchmarks/face_space.py DATA [--only warp commands scale]
 """
 
 import argparse
-import csv
 import json
 import tempfile
 import time
@@ -14,7 +13,7 @@ import numpy as np
 from skimage.transform import PiecewiseAffineTransform
 from skimage.transform import warp as skimage_warp
 
-from measuring import run_mien
+from measuring import run_mien, write_labels
 from mien.datasets import read_dataset
 from mien.space import FaceReader, Warp
 
@@ -66,9 +65,7 @@ def warp(data, folder):
 
 
 def listing(dataset, path):
-    with open(path, "w", newline="") as file:
-        csv.writer(file).writerows([("path", "split"), *((name, "") for name in dataset.paths)])
-    return path
+    return write_labels(path, dataset.paths, {"split": [""] * len(dataset)})
 
 
 def report(work, *arguments):

@@ -4,7 +4,6 @@ python benchmarks/learning.py DATA [--only small finetune scale]
 """
 
 import argparse
-import csv
 import json
 import tempfile
 from pathlib import Path
@@ -12,18 +11,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from measuring import run_mien
+from measuring import run_mien, write_labels
 from mien import Analyzer
 from mien.datasets import read_dataset
 from mien.evaluation.audit import MEAN
-
-
-def write_labels(path, pictures, labels):
-    with open(path, "w", newline="") as file:
-        csv.writer(file).writerows(
-            [["path", *labels], *zip(pictures, *labels.values(), strict=True)]
-        )
-    return path
 
 
 def report(work, run, audit, label):

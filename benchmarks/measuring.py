@@ -1,5 +1,7 @@
-"""Running the command while measuring its time and memory."""
+"""Listing pictures for the command, and running it while measuring its time and memory."""
 
+import csv
+import os
 import subprocess
 import sys
 import time
@@ -20,11 +22,21 @@ class Run(NamedTuple):
     megabytes: float
 
 
-def run_mien(*arguments):
+def run_mien(*arguments, source=None):
+    """`source` is the folder that holds another version of the package."""
+    environment = source and os.environ | {"PYTHONPATH": str(source)}
     command = [sys.executable, "-c", _COMMAND, *map(str, arguments)]
     started = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     seconds = time.perf_counter() - started
     if done.returncode:
         raise SystemExit(done.stderr)
     return Run(done.stdout, seconds, int(done.stderr.split("VmHWM:")[1].split()[0]) / 1024)
+
+
+def write_labels(path, pictures, labels):
+    with open(path, "w", newline="") as file:
+        csv.writer(file).writerows(
+            [["path", *labels], *zip(pictures, *labels.values(), strict=True)]
+        )
+    return path
