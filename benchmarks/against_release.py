@@ -91,7 +91,8 @@ def average(arguments, sources, folder):
     for name, paths in {
         "CelebA pictures": celeba.spread(300).paths,
         "WIDER pictures": wider.spread(100).paths,
-        "12-megapixel photos": save_jpegs(wider, folder, 40),
+        # The release fails on a later one, whose face the edge cuts in half.
+        "12-megapixel photos": save_jpegs(wider, folder, 40)[:36],
     }.items():
         listing = write_labels(folder / "photos.csv", paths, {"split": [""] * len(paths)})
         command = "space", "average", listing, "-o", folder / "average.png"
